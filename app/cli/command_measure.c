@@ -23,6 +23,7 @@ static bool read_options(struct cli_line *line, struct measure_options *options,
     const char *energy = cli_value(line, "--energy");
     int64_t repeats = 0;
     *options = (struct measure_options){.small = cli_value(line, "--small"),
+                                        .cold = cli_value(line, "--cold"),
                                         .counters = !cli_value(line, "--time-only"),
                                         .events = cli_value(line, "--events"),
                                         .metrics = cli_values(line, "--metrics", true, &(size_t){0}),
@@ -46,6 +47,9 @@ static bool check_effects(struct cli_line *line, struct diag *diag)
         if (run_outline(&line->arena, *workload, &outline, &(struct diag){0}))
             idle_note_flags(&tally, &outline, &(struct run_options){.plan.small = cli_value(line, "--small")});
     return idle_check(&tally, diag) &&
+           (!cli_value(line, "--events") ||
+            cli_refuse(line, "--cold", "with --events, since Nsight Compute empties the caches; leave out one",
+                       diag)) &&
            ((!cli_value(line, "--time-only") && !cli_value(line, "--events")) ||
             cli_refuse(line, "--metrics", "with --time-only or --events, which take no counters; leave out one",
                        diag)) &&
@@ -77,6 +81,7 @@ static const struct cli_option options[] = {
     {"--csv", "FILE", "Write one row for each launch", NULL},
     {"--param", "NAME=VALUE", "Set a parameter of every workload", "-p"},
     {"--small", NULL, "Use the workloads' small sizes", NULL},
+    {"--cold", NULL, "Empty the caches before each launch, and not only before the first", NULL},
     {"--time-only", NULL, "Take no counters", NULL},
     {"--metrics", "NAME,...", "Also take these Nsight Compute metrics", NULL},
     {"--events", NULL, "Time with CUDA events instead of Nsight Compute", NULL},

@@ -122,7 +122,9 @@ static struct result *simulate(const struct comparison *c, size_t row, struct ar
         params[count++] = run.plan.params[i];
     run.plan.params = params;
     run.plan.param_count = count;
-    double small = 0;
+    double small = 0, cold = 0;
+    table_number(&c->measured, row, "cold", &cold);
+    run.cold |= cold != 0;
     table_number(&c->measured, row, "small", &small);
     const char *workload = workload_of(c, row, arena);
     struct workload_outline outline;
@@ -237,7 +239,7 @@ static bool check_table(const struct table *table, const char *workload, struct 
     }
     if (!workload && table_column(table, "workload") < 0)
         return diag_error(diag, whole, "this export does not say which workload it is of; name it with --workload");
-    return table_check_numbers(table, "small", diag);
+    return table_check_numbers(table, "small", diag) && table_check_numbers(table, "cold", diag);
 }
 
 static json_t *compare(struct comparison *c, const char *path, struct diag *diag)

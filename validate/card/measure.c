@@ -121,9 +121,9 @@ static json_t *make_job(struct measuring *m, const struct stage *stage, enum wor
             m->finished[i] = !diag_error(&c->failure, NOWHERE, "its name is not UTF-8; rename it");
     }
     if (json_array_size(cases))
-        return json_pack("{si sb si sf ss* so}", "pass", pass, "small", m->options->small, "repeats", stage->repeats,
-                         "seconds", m->options->energy_seconds, "dump", stage->timed ? m->options->dump : NULL, "cases",
-                         cases);
+        return json_pack("{si sb sb si sf ss* so}", "pass", pass, "small", m->options->small, "cold", m->options->cold,
+                         "repeats", stage->repeats, "seconds", m->options->energy_seconds, "dump",
+                         stage->timed ? m->options->dump : NULL, "cases", cases);
     json_decref(cases);
     return NULL;
 }
@@ -185,6 +185,8 @@ static void describe_launches(struct measuring *m, struct measure_case *c, const
         table_set(table, i, "file", c->workload);
         table_set(table, i, "params", text_string(&params));
         table_set_number(table, i, "small", m->options->small);
+        if (m->options->cold)
+            table_set_number(table, i, "cold", 1);
         table_set(table, i, "card", facts->name);
         table_set(table, i, "driver", facts->driver);
         table_set_number(table, i, "sm_clock_hz", (double)facts->sm_clock_hz);
@@ -319,7 +321,8 @@ static bool run_stage(struct measuring *m, const struct stage *stage, enum worke
 {
     for (size_t i = 0; i < m->count; i++) {
         m->finished[i] = m->cases[i].failure.status;
-        m->due[i] = first == PASS_SINGLE && m->cases[i].launches.rows.count > 1 ? PASS_FLUSHED : first;
+        m->due[i] =
+            first == PASS_SINGLE && !m->options->cold && m->cases[i].launches.rows.count > 1 ? PASS_FLUSHED : first;
     }
     for (enum worker_pass pass = first; pass <= MAX(first, PASS_FLUSHED); pass++)
         for (json_t *job; (job = make_job(m, stage, pass));) {
@@ -340,6 +343,8 @@ static bool take_times(struct measuring *m, struct diag *diag)
         diag_error(&trouble, NOWHERE, "ncu is not on PATH");
     if (m->ncu && (run_stage(m, &stage, PASS_SINGLE, &trouble, diag) || diag->status))
         return !diag->status;
+    if (m->options->cold)
+        return diag_error(diag, NOWHERE, "--cold needs Nsight Compute, which cannot be used: %s", trouble.message);
     if (trouble.status)
         fprintf(stderr, "strata: recording time alone, with CUDA events, as Nsight Compute cannot be used: %s\n",
                 trouble.message);

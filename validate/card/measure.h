@@ -23,6 +23,7 @@ struct measure_case {
 /* Zeroed options take time alone, three times, under Nsight Compute if it can be used. */
 struct measure_options {
     bool small;
+    bool cold; /* the caches are emptied before each launch, and not only before the first */
     bool counters;
     const char *const *metrics; /* further counters, ended by NULL; may be NULL */
     bool events;                /* time with CUDA events, which is quicker but adds the cost of a launch */

@@ -183,7 +183,8 @@ static bool take_case(struct worker *w, struct slot *slot, const char *folder)
     report(w, entry);
     if (!diag->status && !slot->on.launches.count)
         diag_error(diag, NOWHERE, "the workload launches no kernel");
-    if (!diag->status && w->pass == PASS_SINGLE && slot->on.launches.count > 1)
+    if (!diag->status && w->pass == PASS_SINGLE && slot->on.launches.count > 1 &&
+        !json_is_true(json_object_get(w->job, "cold")))
         json_object_set_new(entry, "later", json_true());
     else if (!diag->status)
         sound = run_case(w, slot, folder, entry, diag);

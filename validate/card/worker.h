@@ -1,7 +1,7 @@
 /* The process that touches the card. It is a process of its own so that Nsight Compute can start it, and because a
  * kernel's fault ruins the context. It takes a job and reports in a journal, both in JSON.
  *
- *   job:     {pass, small, repeats, seconds, dump, cases: [{id, workload, name, params, read}]}
+ *   job:     {pass, small, cold, repeats, seconds, dump, cases: [{id, workload, name, params, read}]}
  *   journal: a line {id} as a case starts, and a line {id, done, ...} as it ends, with `error` and `status`, or
  *            `kernels` and what the pass gives; or with `later` if the case is for the pass that flushes. */
 #pragma once
@@ -13,7 +13,7 @@
 #define WORKER_JOURNAL "journal"
 
 enum worker_pass {
-    PASS_SINGLE,  /* workloads of one launch, under a profiler that empties the caches */
+    PASS_SINGLE,  /* workloads of one launch, or any if `cold`, under a profiler that empties the caches */
     PASS_FLUSHED, /* any workload, under a profiler that leaves them alone */
     PASS_EVENTS,  /* timed here */
     PASS_ENERGY,

@@ -4,4 +4,9 @@ buffers:
   data: {type: f32, count: 32 << 20}
   out: {type: f32, count: 1}
 launches:
-  - {kernel: passes, repeat: 24, index: i, grid: 256 << i % 8, block: 256, args: [data, out, 256 << i % 8, 0, i / 8]}
+  - kernel: passes
+    repeat: 24
+    index: i
+    grid: "64 << i % 8"
+    block: "256"
+    args: [data, out, "64 << i % 8", "i / 8"]

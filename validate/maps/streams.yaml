@@ -4,11 +4,15 @@ buffers:
   data: {type: f32, count: 33 << 20}
   out: {type: f32, count: 1}
 launches:
-  - repeat: 15
+  - kernel: streams
+    repeat: 15
     index: i
-    launches:
-      - kernel: streams
-        grid: 32768 / ((1 << i % 5) + i / 5 * (i / 5))
-        block: 256
-        args: [data, out, 32768 / ((1 << i % 5) + i / 5 * (i / 5)) * 256, 1 << i % 5, i / 5 * (i / 5), 1 << i % 5]
-  - {kernel: streams, repeat: 4, index: i, grid: 16384 >> i, block: 256, args: [data, out, (16384 >> i) * 256, 1 << i, 1 << i, 0]}
+    grid: "32768 / ((1 << i % 5) + i / 5 * (i / 5))"
+    block: "256"
+    args: [data, out, "32768 / ((1 << i % 5) + i / 5 * (i / 5)) * 256", "1 << i % 5", "i / 5 * (i / 5)", "1 << i % 5"]
+  - kernel: streams
+    repeat: 4
+    index: i
+    grid: "16384 >> i"
+    block: "256"
+    args: [data, out, "(16384 >> i) * 256", "1 << i", "1 << i", 0]

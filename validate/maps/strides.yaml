@@ -1,13 +1,24 @@
-# HBM against stride: 4, 32, 64 and 128 B at strides of 128 B to 2 KiB over 256 MiB; read, written, then updated.
+# HBM against stride: single words 8 B to 1 KiB apart; 32 B and 64 B at 64 B to 512 B. Each is read, written, updated, then reduced.
 source: generated/maps.ptx
 buffers:
-  data: {type: f32, count: 64 << 20}
+  data: {type: f32, count: 256 << 20}
   out: {type: f32, count: 1}
 launches:
-  - repeat: 60
+  - kernel: strides
+    repeat: 32
     index: i
-    launches:
-      - kernel: strides
-        grid: "((64 << 20) / (32 << i % 5)) * (i / 5 % 4 ? 4 << i / 5 % 4 : 1) / 256"
-        block: 256
-        args: [data, out, "i / 5 % 4 ? 4 << i / 5 % 4 : 1", 32 << i % 5, i / 20]
+    grid: "i % 8 < 3 ? 8192 >> i % 8 : 1024"
+    block: "256"
+    args: [data, out, 0, "2 << i % 8", "i / 8"]
+  - kernel: strides
+    repeat: 12
+    index: i
+    grid: "8192"
+    block: "256"
+    args: [data, out, 3, "16 << i % 4", "i / 4"]
+  - kernel: strides
+    repeat: 9
+    index: i
+    grid: "8192"
+    block: "256"
+    args: [data, out, 4, "32 << i % 3", "i / 3"]

@@ -259,7 +259,8 @@ static bool settle_columns(struct table *table, char separator, struct diag *dia
     for (size_t i = 0; i < table->columns.count && !diag->status; i++) {
         const char *unit = take_unit(table, i, units.count ? &units : NULL, diag), *name = table->columns.at[i];
         VEC_EACH (row, table->rows)
-            if (i < row->count && text_word_index("false true", row->cells[i]) >= 0 && !strcasecmp(name, "small"))
+            if (i < row->count && text_word_index("false true", row->cells[i]) >= 0 &&
+                (!strcasecmp(name, "small") || !strcasecmp(name, "cold")))
                 row->cells[i] = text_word_index("false true", row->cells[i]) ? "1" : "0";
         if (*name && table_column(table, name) != (int)i)
             diag_error(diag, (struct where){table->path, 0}, "there are two columns named %s; remove one", name);
