@@ -47,7 +47,7 @@ struct measuring {
 struct stage {
     const char *name, *metrics;
     unsigned repeats;
-    size_t batch; /* cases to a process; the file is rewritten after each */
+    size_t batch; /* launches to a process, as far as they are known; the file is rewritten after each */
     bool timed;
 };
 
@@ -108,10 +108,11 @@ static bool save(const struct measuring *m, struct diag *diag)
 static json_t *make_job(struct measuring *m, const struct stage *stage, enum worker_pass pass)
 {
     json_t *cases = json_array();
-    for (size_t i = 0; i < m->count && json_array_size(cases) < stage->batch; i++) {
+    for (size_t i = 0, launches = 0; i < m->count && launches < stage->batch; i++) {
         struct measure_case *c = &m->cases[i];
         if (m->finished[i] || m->due[i] != pass)
             continue;
+        launches += MAX(c->launches.rows.count, 1);
         json_t *params = json_array();
         for (const char *const *param = c->params; param && *param; param++)
             json_array_append_new(params, json_string(*param));

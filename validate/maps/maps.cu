@@ -180,6 +180,68 @@ extern "C" __global__ void paced_vectors(float4 *data, float *out, int rounds, u
     paced(data, out, rounds, apart, step, written_at);
 }
 
+// The same with half a line for each warp, which it reads, copies to `written_at`, or changes in place.
+extern "C" __global__ void paced_halves(unsigned short *data, float *out, int rounds, unsigned apart, unsigned step,
+                                        int written_at)
+{
+    unsigned sum = 0;
+    data += thread_number() / 32 * apart + threadIdx.x % 32;
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++, data += step) {
+        sum += *data;
+        if (written_at >= 0)
+            data[written_at] = sum;
+    }
+    keep(__uint_as_float(sum), out);
+}
+
+// Each thread goes down a column, with eight reads in flight and so many writes after them.
+extern "C" __global__ void columns(const float *__restrict__ in, float *__restrict__ out, int rounds, unsigned pitch,
+                                   int writes)
+{
+    float sum = 0;
+#pragma unroll 1
+    for (unsigned round = 0, at = thread_number(); round < rounds; round++, at += 8 * pitch) {
+        for (int i = 0; i < 8; i++)
+            sum += in[at + i * pitch];
+        for (int i = 0; i < 4; i++)
+            if (i < writes)
+                out[at + i * pitch] = sum;
+    }
+    keep(sum, out);
+}
+
+// `sharers` neighbouring blocks of one warp read a line by the clock, each `lag` cycles after the last. They go round
+// `count` lines, so that the reads hit in L2, or never do.
+extern "C" __global__ void share_late(const float *data, float *out, unsigned sharers, unsigned lag, unsigned count)
+{
+    enum { PERIOD = 4096, ROUNDS = 64 };
+    float sum = 0;
+    unsigned due = (unsigned(clock()) / PERIOD + 2) * PERIOD;
+    for (int round = 0; round < ROUNDS; round++, due += PERIOD) {
+        const float *at = data + (blockIdx.x / sharers * count + due / PERIOD % count) * 32 + threadIdx.x;
+        while (int(unsigned(clock()) - due - blockIdx.x % sharers * lag) < 0)
+            continue;
+        sum += __ldcg(at);
+    }
+    keep(sum, out);
+}
+
+// Copies 16 B for each thread to rows of `pitch` bytes in shared memory, `lanes` to a row.
+extern "C" __global__ void stage(const float4 *data, float *out, unsigned lanes, unsigned pitch, unsigned swizzle)
+{
+    __shared__ __align__(128) char rows[32768];
+    const unsigned row = threadIdx.x / lanes, place = (threadIdx.x ^ row * swizzle) % lanes;
+    const unsigned to = __cvta_generic_to_shared(rows + row * pitch + place * 16);
+#pragma unroll 4
+    for (int round = 0; round < 256; round++)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to),
+                     "l"(data + ((blockIdx.x * 4 + round % 4) * blockDim.x + threadIdx.x) / lanes * max(lanes, 8) +
+                         threadIdx.x % lanes));
+    asm volatile("cp.async.wait_all;");
+    keep(*reinterpret_cast<float *>(rows), out);
+}
+
 enum Stream { READS, WRITES, READS_EVICT_FIRST, WRITES_EVICT_FIRST, READS_BESIDE_EVICT_LAST };
 
 // Blocks pass over a table of `count` pieces again and again, while a stream goes by at the same rate.
