@@ -33,6 +33,7 @@ enum counter {
     SHARED_WRITE_BYTES,
     REMOTE_BUSY, /* of the port to the other SMs of a cluster */
     L1_BUSY,
+    CONSTANT_MISS_BUSY,
     SM_READ_SECTORS,
     SM_READ_REQUESTS,
     SM_WRITE_REQUESTS, /* atomics too */
@@ -46,7 +47,9 @@ enum counter {
     FAR_READ_HITS,
     FAR_WRITE_SECTORS,
     FAR_ATOMIC_SECTORS,
-    L2_BUSY,
+    L2_BUSY, /* of the tags */
+    L2_INPUT_BUSY,
+    BRIDGE_BUSY,
     CROSSBAR_READ_BUSY,
     CROSSBAR_WRITE_BUSY,
     L3_READ_BYTES,

@@ -101,13 +101,18 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "For which a try_wait parks its warp before it fails") \
     X(swap_loop_latency, "shared.swap_loop_latency", FOR_GPU, CYCLES, 92, 1, 1e4, \
       "One round of an atomic that is done by compare-and-swap, such as a float add") \
-    X(remote_packet, "shared.remote_packet", FOR_GPU, BYTES, 32, 1, 4096, "Sent for each lane of an atomic on another SM") \
+    X(remote_packet, "shared.remote_packet", FOR_GPU, BYTES, 64, 1, 4096, \
+      "Sent for each lane of an atomic on another SM, with its reply") \
     X(wgmma_queue, "tensor.group_queue", FOR_GPU, COUNT, 2, 0, 64, "wgmma instructions that a warp may run ahead of") \
     X(tma_interval, "tma.interval", FOR_GPU, CYCLES, 32, 1, 1e4, "Between the bulk copies of one warp") \
     X(line_size, "cache.line_size", FOR_GPU, BYTES, 128, 32, 1024, "Bytes under one tag, in every cache") \
     X(sector_size, "cache.sector_size", FOR_GPU, BYTES, 32, 4, 1024, "Least that moves between caches") \
     X(l1_size, "l1.size", FOR_GPU, BYTES, NEEDED, 1024, 1 << 26, "L1 and shared memory of one SM together") \
+    X(l1_reserved, "l1.reserved", FOR_GPU, BYTES, 8192, 0, 1 << 26, \
+      "The part of that which holds no lines; at most half of what shared memory leaves") \
     X(l1_ways, "l1.ways", FOR_GPU, COUNT, 16, 1, 16, "Lines in a set") \
+    X(l1_insertion, "l1.insertion", FOR_GPU, NUMBER, 0.3125, 0, 1, \
+      "Under LRU, the share of its set that a new line counts as older than, until it is used again") \
     X(l1_latency, "l1.latency", FOR_GPU, CYCLES, NEEDED, 1, 2000, "From a load that hits to its use") \
     X(l1_bandwidth, "l1.bandwidth", FOR_GPU, BYTES_PER_CYCLE, 128, 1, 1e5, \
       "Of the data array, for global and local accesses") \
@@ -115,13 +120,20 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(lsu_interval, "l1.issue_interval", FOR_GPU, CYCLES, 4, 1, 64, \
       "Between the memory instructions of one scheduler") \
     X(l1_queue, "l1.queue", FOR_GPU, CYCLES, 64, 1, 1e4, "Work that may wait for the data array before warps stall") \
+    X(l1_backlog, "l1.backlog", FOR_GPU, CYCLES, 250, 1, 1e6, \
+      "Work that may wait for the port to L2 before warps take turns by age") \
     X(l1_in_flight, "l1.in_flight", FOR_GPU, COUNT, 1024, 1, 16384, \
       "Requests to L2 that an SM can have open; each read also holds a line") \
     X(l1_ideal, "l1.ideal", FOR_GPU, FLAG, 0, 0, 1, "Every load and store hits") \
     X(constant_latency, "constant.latency", FOR_GPU, CYCLES, 26, 1, 2000, "From an indexed constant load to its use") \
     X(constant_interval, "constant.interval", FOR_GPU, CYCLES, 2, 0, 100, \
       "For each distinct address of a constant load") \
-    X(constant_size, "constant.size", FOR_GPU, BYTES, 65536, 1024, 1 << 24, "Constant cache of one SM") \
+    X(constant_size, "constant.size", FOR_GPU, BYTES, 2816, 1024, 1 << 24, \
+      "Constant cache of one SM, with the lines that are on their way to it") \
+    X(constant_line, "constant.line_size", FOR_GPU, BYTES, 64, 16, 1024, "What a miss there fetches") \
+    X(constant_miss_latency, "constant.miss_latency", FOR_GPU, CYCLES, 72, 0, 1e4, \
+      "Added by a miss, which its GPC's constant cache serves") \
+    X(constant_miss_interval, "constant.miss_interval", FOR_GPU, CYCLES, 35, 0, 1e4, "Between the misses of one SM") \
     X(texture_latency, "texture.latency", FOR_GPU, CYCLES, 100, 0, 2000, "Beyond that of a load") \
     X(texture_lanes, "texture.lanes", FOR_GPU, NUMBER, 4, 0.1, 32, "Fetches an SM starts each cycle") \
     X(tma_latency, "tma.latency", FOR_GPU, CYCLES, 170, 0, 1e4, "Of a bulk copy, beyond that of a load")
@@ -134,8 +146,10 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Into one GPC, each L2 cycle") \
     X(group_write_bandwidth, "crossbar.group_write_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 512, 1, 1e6, \
       "Out of one GPC, each L2 cycle") \
-    X(bridge_bandwidth, "crossbar.bridge_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 1280, 1, 1e6, \
-      "Between L2's partitions, each way, each L2 cycle") \
+    X(bridge_bandwidth, "crossbar.bridge_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 640, 1, 1e6, \
+      "Between L2's partitions, each way, each L2 cycle; each slice has its share") \
+    X(bridge_request_bytes, "crossbar.bridge_request_bytes", FOR_GPU, BYTES, 12, 0, 1024, \
+      "What a read takes of that beside its data") \
     X(far_latency, "crossbar.far_latency", FOR_GPU, SECONDS, 0, 0, 1e-5, "Added by going on to the other partition") \
     X(coalescer_reads, "crossbar.coalescer_reads", FOR_GPU, COUNT, 1, 1, 255, \
       "Reads of one line that can share one look-up; 1 is no coalescer") \
@@ -150,31 +164,35 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(l2_clock, "l2.clock", FOR_GPU, HERTZ, NEEDED, 1e8, 2e10, "Clock of L2 and the crossbar") \
     X(l2_latency, "l2.latency", FOR_GPU, SECONDS, NEEDED, 1e-8, 1e-5, \
       "From a load that hits in the near partition to its use") \
+    X(l2_latency_spread, "l2.latency_spread", FOR_GPU, NUMBER, 0.1, 0, 0.5, \
+      "Share of that by which the nearest slice is quicker, and the furthest slower") \
     X(slice_bandwidth, "l2.slice_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 64, 0.5, 1e5, \
       "Reads from one slice, each L2 cycle") \
-    X(slice_write_bandwidth, "l2.slice_write_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 64, 0.5, 1e5, \
-      "Writes to one slice, each L2 cycle") \
+    X(slice_write_bandwidth, "l2.slice_write_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 31, 0.5, 1e5, \
+      "From the crossbar into one slice, each L2 cycle; a header takes as long as a sector") \
     X(l2_request_cycles, "l2.request_cycles", FOR_GPU, NUMBER, 1, 0, 100, \
       "L2 cycles of a slice's tags for a read or an atomic") \
     X(slice_granule, "l2.slice_granule", FOR_GPU, BYTES, 512, 32, 1 << 20, "Neighbouring bytes that go to one slice") \
-    X(l2_write_cycles, "l2.write_cycles", FOR_GPU, NUMBER, 1.2, 0, 100, "L2 cycles of a slice's tags for a write") \
+    X(home_granule, "l2.home_granule", FOR_GPU, BYTES, 4096, 32, 1 << 24, \
+      "Neighbouring bytes whose home is one partition") \
+    X(l2_write_cycles, "l2.write_cycles", FOR_GPU, NUMBER, 1, 0, 100, "L2 cycles of a slice's tags for a write") \
     X(atomic_latency, "l2.atomic_latency", FOR_GPU, SECONDS, 30e-9, 0, 1e-5, "Of an atomic, beyond that of a load") \
     X(fence_latency, "l2.fence_latency", FOR_GPU, SECONDS, 330e-9, 0, 1e-4, \
       "Of a fence beyond the block, with no store to wait for") \
-    X(partial_write_cycles, "l2.partial_write_cycles", FOR_GPU, NUMBER, 0.25, 0, 100, \
-      "Further L2 cycles to write part of a sector") \
     X(atomic_cycles, "l2.atomic_cycles", FOR_GPU, NUMBER, 1.25, 0.01, 1000, \
       "L2 cycles of a slice for each sector of an atomic") \
     X(line_atomic_cycles, "l2.line_atomic_cycles", FOR_GPU, NUMBER, 1.05, 0.01, 1000, \
       "The same where the atomic covers its whole line") \
     X(slow_atomic_cycles, "l2.float_atomic_cycles", FOR_GPU, NUMBER, 3, 0.01, 1000, \
       "L2 cycles between atomics on one float or 64-bit address") \
-    X(l2_dirty_share, "l2.dirty_share", FOR_GPU, NUMBER, 0.375, 0, 1, \
+    X(l2_dirty_share, "l2.dirty_share", FOR_GPU, NUMBER, 0.46, 0, 1, \
       "Share of a set that may be dirty before the oldest of those is cleaned") \
-    X(l2_partial_share, "l2.partial_share", FOR_GPU, NUMBER, 0.25, 0, 1, \
-      "The same for lines that are only partly written") \
-    X(l2_miss_queue_share, "l2.miss_queue_share", FOR_GPU, NUMBER, 0.5, 0, 1, \
-      "Share of a request's wait at L2's ports that also delays its miss") \
+    X(l2_partial_share, "l2.partial_share", FOR_GPU, NUMBER, 0.125, 0, 1, \
+      "The same for lines with a sector that is written in part and has to be read first") \
+    X(l2_fill_backlog, "l2.fill_backlog", FOR_GPU, SECONDS, 2.9e-6, 0, 1e-3, \
+      "How far HBM may fall behind with those before writes wait") \
+    X(l2_fill_stall, "l2.fill_stall", FOR_GPU, SECONDS, 300e-9, 0, 1e-3, \
+      "The longest that a slice stands still for a write to a line that is being filled") \
     X(l2_persisting_share, "l2.persisting_share", FOR_GPU, NUMBER, 0.1875, 0, 1, \
       "Share of a set that evict_last lines may hold, unless the program sets a limit") \
     X(l2_ideal, "l2.ideal", FOR_GPU, FLAG, 0, 0, 1, "Every access hits, with no limit on bandwidth") \
@@ -193,7 +211,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Share of the peak that a stream of writes gets") \
     X(dram_burst, "dram.burst", FOR_GPU, BYTES, 64, 4, 1024, "Least that is read at a time") \
     X(dram_banks, "dram.banks", FOR_GPU, COUNT, 64, 1, 256, "In a channel; each keeps one row open") \
-    X(dram_row, "dram.row_size", FOR_GPU, BYTES, 1024, 32, 1 << 16, "Neighbouring bytes in one row") \
+    X(dram_row, "dram.row_size", FOR_GPU, BYTES, 256, 32, 1 << 16, "Neighbouring bytes in one row") \
     X(dram_row_cycle, "dram.row_cycle", FOR_GPU, SECONDS, 45e-9, 0, 1e-5, "Between two rows opened in one bank") \
     X(dram_refresh, "dram.refresh_time", FOR_GPU, SECONDS, 200e-9, 0, 1e-5, "For which a refresh closes a bank") \
     X(dram_reordered_rows, "dram.reordered_rows", FOR_GPU, COUNT, 4, 0, 1e4, \
@@ -202,10 +220,9 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Between the refreshes of one bank") \
     X(dram_activate, "dram.activate_bytes", FOR_GPU, BYTES, 104, 0, 1 << 16, \
       "A channel opens one row in the time that it moves this much") \
+    X(dram_write_activate, "dram.write_activate_bytes", FOR_GPU, BYTES, 124, 0, 1 << 16, "The same for writing") \
     X(dram_turnaround, "dram.turnaround", FOR_GPU, SECONDS, 65e-9, 0, 1e-5, \
       "Lost by turning a channel to writes and back") \
-    X(dram_merge, "dram.merge_time", FOR_GPU, SECONDS, 1.5e-9, 0, 1e-5, \
-      "Lost by a channel for each row that is opened to complete a partial write") \
     X(dram_write_batch, "dram.write_batch", FOR_GPU, BYTES, 16384, 1, 1 << 20, \
       "Writes that a channel gathers before it turns") \
     X(dram_ideal, "dram.ideal", FOR_ALL, FLAG, 0, 0, 1, "No latency and no limit on bandwidth") \

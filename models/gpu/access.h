@@ -69,6 +69,11 @@ static inline uint32_t granules_of(const struct geometry *geometry, uint64_t add
 struct resolved_access coalesce_global(const struct geometry *geometry, const struct op_access *access, unsigned width,
                                        bool keeps_repeats, struct line_access *lines);
 
+/* A cp.async that goes past L1 has its sectors written straight to shared memory. So a request serves one row there,
+ * and each of its sectors one place. */
+struct resolved_access coalesce_copy(const struct geometry *geometry, const struct op_access *from,
+                                     const struct op_access *to, unsigned width, struct line_access *lines);
+
 /* Local memory is interleaved by word. `frames` is the address of the first warp's. */
 struct resolved_access coalesce_local(const struct geometry *geometry, const struct op_access *access, unsigned width,
                                       uint64_t frames, struct line_access *lines);

@@ -29,10 +29,6 @@ void sm_take_answers(struct sm *sm)
 {
     struct miss_queue *misses = &sm->l1.misses;
     miss_queue_answer(misses, tell, sm);
-    if (!sm->on_queue || miss_queue_is_full(misses))
-        return;
-    uint64_t room_fs = misses->free_fs - MIN(misses->free_fs, sm->timing->queue_fs);
-    EACH_BIT (place, sm->on_queue)
-        warp_schedule(sm, &sm->residents->warps[place], MAX(room_fs, sm->residents->warps[place].time_fs));
-    sm->on_queue = 0;
+    if (sm->on_queue)
+        throttle_call_next(sm);
 }

@@ -116,6 +116,34 @@ struct resolved_access coalesce_global(const struct geometry *geometry, const st
     return out;
 }
 
+struct resolved_access coalesce_copy(const struct geometry *geometry, const struct op_access *from,
+                                     const struct op_access *to, unsigned width, struct line_access *lines)
+{
+    uint32_t rows[WARP_LANES], places[WARP_LANES][CACHE_MAX_SECTORS], distinct = 0;
+    unsigned count = 0, distinct_lines = 0;
+    EACH_BIT (lane, from->mask) {
+        uint64_t address = op_lane_address(from, (unsigned)lane);
+        uint32_t line = line_of(geometry, address), granules = granules_of(geometry, address, width),
+                 target = (uint32_t)op_lane_address(to, (unsigned)lane), row = target >> geometry->line_shift,
+                 sector = lowest_bit(granules) >> geometry->sectors.shift, place = target >> geometry->sector_shift,
+                 whole = pieces_widen(geometry->sectors, granules);
+        unsigned i = count;
+        while (i-- && !(lines[i].line == line && rows[i] == row &&
+                        (!(lines[i].granules & whole) || places[i][sector] == place)))
+            continue;
+        if (i > count) {
+            distinct_lines += !count || lines[count - 1].line != line;
+            lines[i = count++] = (struct line_access){line, 0};
+            rows[i] = row;
+        }
+        distinct += count_bits(granules & ~lines[i].granules);
+        lines[i].granules |= granules;
+        places[i][sector] = place;
+    }
+    return (struct resolved_access){SPACE_GLOBAL, .ideal = sectors_for(geometry, distinct << geometry->granule_shift),
+                                    .count = (uint16_t)count, .cycles = (uint16_t)distinct_lines};
+}
+
 struct resolved_access coalesce_local(const struct geometry *geometry, const struct op_access *access, unsigned width,
                                       uint64_t frames, struct line_access *lines)
 {

@@ -19,7 +19,8 @@ static bool has_room(const struct sm *sm, const struct running_launch *running, 
 static bool prepare_sm(struct sm *sm, const struct running_launch *running)
 {
     const struct machine *m = sm->gpu->machine;
-    if (!sm->l1.data.sets && !l1_create(&sm->l1, m, sm->index, &sm->gpu->l2.backing.charger))
+    if (!sm->l1.data.sets &&
+        !(constant_cache_create(&sm->constants, m) && l1_create(&sm->l1, m, sm->index, &sm->gpu->l2.backing.charger)))
         return diag_error(sm->gpu->diag, NOWHERE,
                           "the tags of l1.size pass the limit of the host memory that is available");
     sm_set_timing(sm, &running->timing);
@@ -28,6 +29,7 @@ static bool prepare_sm(struct sm *sm, const struct running_launch *running)
     sm->launch_serial = running->serial;
     sm->carveout_bytes = running->launch->occupancy.carveout_bytes;
     l1_reset(&sm->l1, m, sm->carveout_bytes);
+    constant_cache_reset(&sm->constants);
     return true;
 }
 

@@ -21,7 +21,7 @@ struct gpu *gpu_create(const struct machine *m, uint64_t max_cycles, struct diag
     gpu->block_scheduler = POLICY(BLOCK_SCHEDULERS, m->block_scheduler);
     gpu->schedulers = (uint32_t)m->schedulers;
     gpu->shares_blocks = machine_shares_blocks(m);
-    gpu->window_fs = MIN(fs_from_seconds(m->l2_latency), WHEEL_SPAN_FS);
+    gpu->window_fs = MIN(fs_from_seconds(m->l2_latency * (1 - m->l2_latency_spread)), WHEEL_SPAN_FS);
     gpu->max_cycles = max_cycles ? max_cycles : DEFAULT_MAX_CYCLES;
     gpu->write_epoch = 1;
     gpu->next_request_fs = NEVER;
@@ -46,6 +46,7 @@ static void running_destroy(struct running_launch *running)
     running->launch->running = NULL;
     arena_free(&running->arena);
     patterns_free(running);
+    constant_source_destroy(&running->constants);
     VEC_FREE(running->ports.busy_fs);
     VEC_FREE(running->segments);
     VEC_FREE(running->tallies);
@@ -68,6 +69,7 @@ void gpu_destroy(struct gpu *gpu)
             VEC_FREE(sm->residents->words[place]);
         VEC_FREE(sm->transfers);
         l1_destroy(&sm->l1);
+        constant_cache_destroy(&sm->constants);
     }
     l2_destroy(&gpu->l2);
     op_batch_destroy(gpu->batch);
@@ -117,7 +119,7 @@ bool gpu_start(struct gpu *gpu, struct gpu_launch *launch, uint64_t start_fs, st
                                        .serial = ++gpu->serials,
                                        .blocks = op_product(shape->grid),
                                        .ready_fs = start_fs + launch->latency_fs,
-                                       .dram_busy_fs = dram_busy_fs(&gpu->l2.backing.dram),
+
                                        .cluster_size = (uint32_t)op_product(shape->cluster),
                                        .observed = launch->observer};
     running->frame_lines =
@@ -127,6 +129,7 @@ bool gpu_start(struct gpu *gpu, struct gpu_launch *launch, uint64_t start_fs, st
     running->scheduler_state = ARENA_ARRAY(&running->arena, uint64_t, gpu->sm_count);
     running->limit_fs = running->ready_fs + (uint64_t)MIN((double)gpu->max_cycles / launch->clock_hz * 1e15, 0x1p61);
     timing_make(&running->timing, m, launch->clock_hz);
+    constant_source_create(&running->constants, m, launch->clock_hz);
     VEC_EACH (op, launch->source->program->ops)
         running->timing.uses_mma |= op->kind == OP_MMA;
     if (launch->source->start_patterns)
@@ -232,11 +235,7 @@ static bool try_to_end(struct gpu *gpu, struct running_launch *running)
     gpu_count_instructions(launch);
     launch->end_fs = end_fs;
     launch->ended = true;
-    const struct dram *dram = &gpu->l2.backing.dram;
     ports_read(&gpu->l2, &running->ports, launch->peaks_fs);
-    if (gpu->running.count == 1 && !gpu->agents.count) /* writes that HBM has gathered still have to be done */
-        launch->end_fs =
-            MAX(end_fs, launch->start_fs + (dram_busy_fs(dram) - running->dram_busy_fs) / dram->channel_count.value);
     return true;
 }
 

@@ -42,7 +42,7 @@ static ALWAYS_INLINE unsigned pass_lines(struct l1_access *a, const struct threa
         uint32_t line = word->line.line + shift, granules = word->line.granules;
         sectors += pieces_count(l1->misses.sectors, granules);
         if (path == PATH_LOAD) {
-            bool missed = l1_load(a, &l1->data, line, pieces_widen(l1->misses.sectors, granules));
+            bool missed = l1_load(a, line, granules);
             if (UNLIKELY(l1->prefetcher))
                 l1_prefetch(l1, (struct prefetch_trigger){line, missed, a->warp, NULL}, a->start_fs, a->counters);
         } else if (path == PATH_STORE) {
@@ -84,11 +84,9 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
     const struct timing *timing = warp->timing;
     bool copies = path != PATH_STORE && path != PATH_UPDATE && step->kind == OP_COPY,
          local = access.space == SPACE_LOCAL;
-    /* What a cp.async fetches past L1 takes the data array once for each line. */
-    unsigned wavefronts = copies && step->flags & OP_BYPASS_L1 ? access.count : access.cycles;
     uint32_t shift = UNLIKELY(local) ? (sm->index * SM_MAX_WARPS + warp->place) * block->running->frame_lines
                                      : block->shifts[access.shift];
-    uint64_t data_fs = wavefronts * timing->l1_wavefront_fs;
+    uint64_t data_fs = access.cycles * timing->l1_wavefront_fs;
     unsigned tags = access.tags || access.count * timing->tag_fs <= data_fs
                         ? access.tags
                         : deepest_tag_bank(words, access.count, shift);
@@ -111,8 +109,7 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
     uint32_t made = sm->l1.misses.made;
     unsigned sectors = pass_lines(&a, block, step, words, access.count, shift, path);
     made = sm->l1.misses.made - made;
-    if (path == PATH_LOAD && access.cycles * 2 > access.count) /* a fill passes through the data array too */
-        service_fs += made * timing->l1_wavefront_fs;
+    sm->lead_fs = made ? a.start_fs - now_fs : sm->lead_fs;
     sm->data_fs = granted_fs + service_fs;
     end(&a, sm, warp, slot);
     uint64_t *counters = row + step->l1_counters[local];
@@ -147,23 +144,3 @@ ACCESS_BY(update, PATH_UPDATE)
 ACCESS_BY(ideal, PATH_IDEAL)
 
 l1_pass *const SIMD_NAME(l1_paths)[PATH_COUNT] = {load, bypass, store, update, ideal};
-
-uint64_t SIMD_NAME(l1_constant)(struct warp *warp, const struct step *step, const union word *words, uint64_t now_fs)
-{
-    struct sm *sm = warp->block->sm;
-    const struct machine *m = sm->gpu->machine;
-    const struct timing *timing = &warp->block->running->timing;
-    uint64_t start_fs = MAX(sm->constant_fs, now_fs);
-    unsigned slot = MIN(step->slot, SPARE_SLOT);
-    sm->constant_fs = start_fs + words->access.cycles * timing->constant_interval_fs;
-    struct l1_access a =
-        begin(warp, step, REQUEST_READ, slot, step->row, start_fs, sm->constant_fs + timing->constant_fs);
-    struct cache *constants = LIKELY(sm->l1.constants.sets) ? &sm->l1.constants : l1_constants(&sm->l1, m);
-    if (constants)
-        l1_load(&a, constants, words[1].line.line, UINT32_MAX);
-    end(&a, sm, warp, slot);
-    warp->block->sent = true;
-    step->row[CONSTANT_LOAD + REQUESTS]++;
-    step->row[CONSTANT_LOAD + SECTORS] += words->access.cycles;
-    return start_fs - MIN(start_fs, timing->queue_fs);
-}

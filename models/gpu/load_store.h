@@ -113,7 +113,35 @@ static ALWAYS_INLINE void pass_data_array(struct turn *turn, const struct step *
     step->row[L1_BUSY] += turn->timing->wavefront_fs;
 }
 
-/* False if the SM's queue to L2 has no room. */
+/* The constant unit takes one address at a time. Returns when it is done with them. */
+static ALWAYS_INLINE uint64_t use_constant_unit(struct turn *turn, const struct step *step, unsigned addresses)
+{
+    uint64_t start_fs = MAX(turn->sm->constant_fs, turn->event_fs),
+             service_fs = addresses * turn->timing->constant_interval_fs;
+    turn->sm->constant_fs = start_fs + service_fs;
+    uint64_t done_fs = MAX(start_fs, turn->now_fs) + service_fs;
+    stall_until(turn, start_fs - MIN(start_fs, turn->timing->queue_fs), step, STALL_MIO_THROTTLE);
+    return done_fs;
+}
+
+/* A load into a uniform register has no scoreboard, so its warp stands still for a miss. */
+static ALWAYS_INLINE void access_constant(struct turn *turn, const struct step *step, const union word *words)
+{
+    uint64_t now_fs = turn->now_fs, arrival_fs = now_fs;
+    for (unsigned i = 1; i <= words->access.count; i++) {
+        uint64_t line_fs = constant_read(&turn->sm->constants, &turn->warp->block->running->constants,
+                                         words[i].line.line, now_fs, &step->row[CONSTANT_MISS_BUSY]);
+        arrival_fs = MAX(arrival_fs, line_fs);
+    }
+    step->row[CONSTANT_LOAD + REQUESTS]++;
+    step->row[CONSTANT_LOAD + SECTORS] += words->access.cycles;
+    uint64_t done_fs = use_constant_unit(turn, step, words->access.cycles);
+    set_result(turn, step->slot, MAX(done_fs, arrival_fs) + turn->timing->constant_fs);
+    if (step->slot == OP_NO_SLOT)
+        stall_until(turn, arrival_fs, step, STALL_SHORT_SCOREBOARD);
+}
+
+/* False if the warp has to wait for the SM's queue to L2. */
 static ALWAYS_INLINE bool access_memory(struct turn *turn, const struct step *step)
 {
     struct warp *warp = turn->warp;
@@ -125,18 +153,15 @@ static ALWAYS_INLINE bool access_memory(struct turn *turn, const struct step *st
         access_shared(turn, step, access);
         return true;
     }
-    if (UNLIKELY(miss_queue_is_full(&sm->l1.misses)) && access.space != NO_LANES && !warp->awaited_room) {
-        warp->awaited_room = true; /* all that waited then get a turn, so that none starves */
-        sm->on_queue |= UINT64_C(1) << warp->place;
-        warp->state = WARP_ON_QUEUE;
+    bool is_contested = access.space != NO_LANES && access.space != SPACE_CONSTANT &&
+                        UNLIKELY(sm->on_queue || throttle_opens_fs(sm) > turn->now_fs);
+    if (is_contested && !throttle_admits(sm, warp, turn->now_fs))
         return false;
-    }
     turn->next += 1 + access.count;
-    warp->awaited_room = false;
     if (UNLIKELY(access.space == NO_LANES)) {
         pass_data_array(turn, step);
     } else if (UNLIKELY(access.space == SPACE_CONSTANT)) {
-        stall_until(turn, SIMD_NAME(l1_constant)(warp, step, words, turn->now_fs), step, STALL_MIO_THROTTLE);
+        access_constant(turn, step, words);
     } else {
         uint64_t *row = turn->observed ? (turn->next++)->row : step->row;
         stall_until(turn, SIMD_NAME(l1_paths)[step->l1_path](warp, step, words, row, turn->event_fs, turn->now_fs),
@@ -144,6 +169,8 @@ static ALWAYS_INLINE bool access_memory(struct turn *turn, const struct step *st
         if (UNLIKELY(turn->observed) && step->slot < OP_SLOTS)
             warp->far_slots |= 1u << step->slot;
     }
+    if (is_contested)
+        throttle_call_next(sm);
     if (step->kind == OP_COPY) {
         access = (turn->next++)->access;
         count_shared(step, SHARED_COPY, access);
@@ -175,6 +202,8 @@ static ALWAYS_INLINE bool start_op(struct turn *turn, const struct step *step)
     if (op_is(step->kind, KIND_COMPUTES)) {
         bool shuffles = step->kind == OP_SHUFFLE;
         uint64_t passes_fs = (1 + step->amount) * turn->timing->wavefront_fs;
+        if (step->kind == OP_SPECIAL)
+            turn->sm->constant_fs = MAX(turn->sm->constant_fs, turn->event_fs) + turn->timing->constant_interval_fs;
         if (shuffles)
             step->row[L1_BUSY] += passes_fs;
         set_result(turn, step->slot,

@@ -7,6 +7,7 @@
 
 #include "models/gpu/access.h"
 #include "models/gpu/steps.h"
+#include "models/memory/constant.h"
 #include "models/memory/l1.h"
 #include "sim/wheel.h"
 #include "traces/ops/sync.h"
@@ -53,7 +54,7 @@ struct warp {
     uint64_t time_fs;            /* when it finished its last step, or is due */
     uint64_t pending, waits_for; /* slots whose time is not known yet, and those of them that it is parked on */
     uint8_t state, place, index, scheduler; /* place: in its SM; index: in its block */
-    bool exits, awaited_room, awaited;      /* awaited: time_fs is when its step can start */
+    bool exits, awaited;                    /* awaited: time_fs is when its step can start */
     bool in_step;                           /* its next pull has an effect, and so must wait for its time */
     uint64_t drained_fs;                    /* when L1 and shared memory have taken all its accesses */
     struct thread_block *block;
@@ -114,9 +115,10 @@ struct transfer {
 
 struct sm {
     _Alignas(64) struct gpu *gpu;
-    const struct timing *timing;                                    /* of its latest block */
-    uint64_t later, on_queue, used_places, used_block_places;       /* masks; later: due after this window */
-    uint64_t data_fs, constant_fs, texture_fs, remote_fs, start_fs; /* when each unit is next free */
+    const struct timing *timing;                                      /* of its latest block */
+    uint64_t later, on_queue, called, used_places, used_block_places; /* masks; later: due after this window */
+    uint64_t data_fs, constant_fs, texture_fs, remote_fs, start_fs;   /* when each unit is next free */
+    uint64_t lead_fs; /* that the latest request spent in L1 before it joined the queue to L2 */
     uint64_t launch_serial;
     struct l1 l1;
     bool has_requests;    /* it is in the GPU's list of those that wait */
@@ -125,6 +127,7 @@ struct sm {
     uint32_t index, registers, shared_bytes, carveout_bytes;
     uint8_t scheduler_warps[SM_MAX_SCHEDULERS];
     struct residents *residents;
+    struct constant_cache constants;
     _Alignas(64) uint64_t due_fs[SM_MAX_WARPS];
     uint64_t pipes_fs[SM_MAX_SCHEDULERS][PIPE_COUNT]; /* when each is next free */
 };
@@ -138,13 +141,14 @@ struct running_launch {
     struct arena arena;
     VEC(struct compiled_segment) segments;
     struct slot_names slot_names;
+    struct constant_source constants;
     tally_list tallies;
     VEC(struct shared_streams *) patterns;
     uint64_t pattern_words, words_given, serial, blocks, resident;
     uint64_t ready_fs, fetch_fs, last_fs,
-        limit_fs;                       /* when blocks may start; the code fetched so far; the last block's end */
-    struct port_readings ports;         /* at its start */
-    uint64_t dram_busy_fs;              /* likewise */
+        limit_fs;               /* when blocks may start; the code fetched so far; the last block's end */
+    struct port_readings ports; /* at its start */
+
     uint32_t cluster_size, frame_lines; /* of one warp's local memory */
     struct departure {
         uint32_t request; /* the SM's count when the launch's last block there ended */
@@ -240,7 +244,7 @@ typedef uint64_t l1_pass(struct warp *warp, const struct step *step, const union
                          uint64_t event_fs, uint64_t now_fs);
 #ifdef SIMD_VARIANT
 extern l1_pass *const SIMD_NAME(l1_paths)[PATH_COUNT];
-uint64_t SIMD_NAME(l1_constant)(struct warp *warp, const struct step *step, const union word *words, uint64_t now_fs);
+
 #endif
 
 /* Runs the SM at a launch's clock. */
@@ -250,6 +254,18 @@ static inline void sm_set_timing(struct sm *sm, const struct timing *timing)
     sm->l1.misses.request_fs = timing->request_fs;
     sm->l1.misses.write_sector_fs = timing->write_sector_fs;
 }
+
+/* When the SM's queue to L2 has room for another access; NEVER if that is not known yet. */
+static ALWAYS_INLINE uint64_t throttle_opens_fs(const struct sm *sm)
+{
+    const struct miss_queue *misses = &sm->l1.misses;
+    return miss_queue_is_full(misses) ? NEVER
+                                      : misses->free_fs - MIN(misses->free_fs, sm->lead_fs + sm->timing->backlog_fs);
+}
+
+/* throttle.c: whether a warp may use L1 now, or else parks it; and wakes the one whose turn it is. */
+bool throttle_admits(struct sm *sm, struct warp *warp, uint64_t now_fs);
+void throttle_call_next(struct sm *sm);
 
 /* answers.c: tells the waiters of the requests that were served last. */
 void sm_take_answers(struct sm *sm);

@@ -93,7 +93,7 @@ static inline void add_shared(struct resolver *d, struct step *step, const struc
         offer_sample(d, step, record, access.cycles, access.ideal);
 }
 
-static void add_constant(struct resolver *d, const struct step *step, const struct op_access *record)
+static void add_constant(struct resolver *d, const struct op_access *record)
 {
     uint64_t addresses[WARP_LANES] = {0};
     unsigned distinct = 0;
@@ -104,9 +104,16 @@ static void add_constant(struct resolver *d, const struct step *step, const stru
             other++;
         distinct += other == distinct;
     }
-    add(d->words, (union word){.access = {.space = SPACE_CONSTANT, .count = 1, .cycles = (uint16_t)distinct}});
-    add(d->words, (union word){.line = {line_of(&d->gpu->geometry, addresses[0]),
-                                        granules_of(&d->gpu->geometry, addresses[0], step->width)}});
+    union word *words = reserve(d->words, 1 + distinct);
+    unsigned line_shift = highest_bit((uint64_t)d->gpu->machine->constant_line), count = 0;
+    for (unsigned i = 0; i < distinct; i++) {
+        uint32_t line = (uint32_t)(addresses[i] >> line_shift) | 1u << 31;
+        if (!count || words[count].line.line != line)
+            words[++count].line = (struct line_access){line, 0};
+    }
+    words->access =
+        (struct resolved_access){.space = SPACE_CONSTANT, .count = (uint16_t)count, .cycles = (uint16_t)distinct};
+    d->words->count += 1 + count;
 }
 
 static void observe_lines(const struct resolver *d, struct step *step, const struct op_access *record,
@@ -128,14 +135,16 @@ static inline void add_lines(struct resolver *d, struct step *step, const struct
 {
     const struct geometry *geometry = &d->gpu->geometry;
     bool dense = !record->list && record->stride == step->width;
-    size_t most = record->space == SPACE_LOCAL ? MAX_ACCESS_LINES
-                  : dense                      ? 2u + (WARP_LANES * step->width >> geometry->line_shift)
-                                               : WARP_LANES;
+    size_t most = record->space == SPACE_LOCAL     ? MAX_ACCESS_LINES
+                  : dense && step->kind != OP_COPY ? 2u + (WARP_LANES * step->width >> geometry->line_shift)
+                                                   : WARP_LANES;
     union word *words = reserve(d->words, 2 + most);
     bool repeats = record->space == SPACE_GLOBAL && !dense &&
                    same_shape(record, step, d->global_record, d->global_step) &&
                    !((record->base ^ d->global_record->base) & ((1u << geometry->line_shift) - 1));
-    if (repeats) {
+    if (UNLIKELY(step->kind == OP_COPY && step->flags & OP_BYPASS_L1) && record->space == SPACE_GLOBAL) {
+        words[0].access = coalesce_copy(geometry, record, d->record, step->width, &words[1].line);
+    } else if (repeats) {
         const union word *old = d->words->at + d->global_word;
         uint32_t moved = (uint32_t)((record->base - d->global_record->base) >> geometry->line_shift);
         words[0] = old[0];
@@ -166,7 +175,7 @@ static inline void add_access(struct resolver *d, struct step *step)
     if (record->space == SPACE_SHARED || !record->mask)
         add_shared(d, step, record);
     else if (record->space == SPACE_CONSTANT)
-        add_constant(d, step, record);
+        add_constant(d, record);
     else
         add_lines(d, step, record);
 }

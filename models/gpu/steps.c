@@ -19,6 +19,7 @@ void timing_make(struct timing *t, const struct machine *m, double clock_hz)
                          .operands_fs = FS(m->operand_latency * cycle),
                          .l1_fs = FS((m->l1_latency - 1) * cycle),
                          .queue_fs = FS(m->l1_queue * cycle),
+                         .backlog_fs = FS(m->l1_backlog * cycle),
                          .l1_wavefront_fs = FS(l1 * m->line_size / m->l1_bandwidth),
                          .tag_fs = FS(l1 * 4 / m->l1_tag_rate),
                          .request_fs = FS(m->request_interval * wire),

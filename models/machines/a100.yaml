@@ -45,7 +45,6 @@ l2:
   slices: 80                  # [W]
   clock: 1410 MHz             # [W]: 5120 B/cycle
   latency: 206 cycles         # [E]
-  partial_write_cycles: 0.224 # our H100's
 dram:
   size: 80 GiB                # [W]
   bandwidth: 2039 GB/s        # [W]
@@ -53,7 +52,6 @@ dram:
   efficiency: 0.91            # [E]
   write_efficiency: 0.93      # [E]
   refresh_time: 260 ns        # DRAMsim3's HBM2 preset
-  merge_time: 2.58 ns         # our H100's
 energy:
   static_power: 54 W          # [N]
   l1_byte: 12.7 pJ            # [N]

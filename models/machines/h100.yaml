@@ -70,20 +70,16 @@ dram.refresh_time: 252 ns                        # the slowest of 128 HBM reads
 dram.latency: 149 ns                             # HBM latency
 launch.warmup: 70.3 ns                           # one load and store
 sm.fetch_bandwidth: 5.38 B/cycle                 # cold code on each SM
-crossbar.sm_read_bandwidth: 123 B/cycle          # L2 reads by one SM
+crossbar.sm_read_bandwidth: 64 B/cycle          # L2 reads by one SM
 crossbar.sm_write_bandwidth: 32 B/cycle          # L2 writes by one SM
 crossbar.request_interval: 0.994 cycles          # scattered L2 reads by one SM
 l1.tag_rate: 4                                   # scattered L1 reads
 crossbar.group_read_bandwidth: 569 B/cycle       # L2 reads
-crossbar.bridge_bandwidth: 624 B/cycle           # L2 writes
 l2.request_cycles: 0.966                         # scattered L2 reads
-l2.write_cycles: 1.18                            # scattered L2 writes of a sector
-l2.partial_write_cycles: 0.224                   # scattered L2 writes of a word
 dram.efficiency: 0.963                           # HBM reads
 dram.write_efficiency: 0.955                     # HBM writes
 dram.turnaround: 66.7 ns                         # HBM copy
 dram.activate_bytes: 103 B                       # scattered HBM reads
-dram.merge_time: 2.58 ns                         # scattered HBM writes of a word
 crossbar.far_latency: 91 ns                      # far L2 latency
 l2.atomic_cycles: 1.25                           # atomics on one address
 l2.line_atomic_cycles: 0.992                     # atomics on one line

@@ -11,12 +11,10 @@ launch.latency: 1.5 us                           # empty kernel
 l2.latency: 140.909 ns                           # near L2 latency
 dram.latency: 151 ns                             # HBM latency
 launch.warmup: 276 ns                            # one load and store
-crossbar.bridge_bandwidth: 705 B/cycle           # L2 writes
 l2.request_cycles: 1.02                          # scattered L2 reads
-l2.write_cycles: 1.18                            # scattered L2 writes of a sector
 dram.efficiency: 0.943                           # HBM reads
 dram.write_efficiency: 0.908                     # HBM writes
 dram.turnaround: 54 ns                           # HBM copy
 dram.activate_bytes: 109 B                       # scattered HBM reads
-dram.merge_time: 2.89 ns                         # scattered HBM writes of a word
 crossbar.far_latency: 91 ns                      # far L2 latency
+crossbar.bridge_bandwidth: 768 B/cycle           # likewise

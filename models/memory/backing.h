@@ -30,13 +30,6 @@ struct backing {
 bool backing_create(struct backing *backing, const struct machine *machine);
 void backing_destroy(struct backing *backing);
 
-/* Before the read that completes a partial write. Only HBM itself loses time by that. */
-static inline void backing_read_modify_write(struct backing *b, uint32_t line)
-{
-    if (!b->has_l3 && line <= b->last_hbm_line)
-        dram_read_modify_write(&b->dram, line);
-}
-
 /* The two below, where more than HBM may be involved. */
 uint64_t backing_read_any(struct backing *backing, uint32_t line, uint32_t granules, uint64_t now_fs,
                           uint64_t *counters);

@@ -26,10 +26,11 @@ struct cache_set {
 
 struct cache {
     struct cache_set *sets;
-    uint32_t (*written)[CACHE_MAX_WAYS]; /* the granules of lines that are partly dirty */
+    uint32_t (*written)[CACHE_MAX_WAYS]; /* the granules of lines that are partly written */
     struct divisor set_count;
     uint32_t capacity_sets, ways;
-    const struct replacement *policy;                   /* NULL for LRU, which needs only each set's order */
+    uint32_t new_age;                 /* under LRU, how many lines of its set a new one counts as older than */
+    const struct replacement *policy; /* NULL for LRU, which needs only each set's order */
     uint64_t (*marks)[CACHE_MAX_WAYS + 1], shared_mark; /* the policy's: for each way and set, and for the cache */
     bool was_reset;
 };
@@ -139,8 +140,8 @@ static ALWAYS_INLINE unsigned cache_oldest(const struct cache *cache, const stru
     return cache_way_at(set, cache_oldest_age(cache, set, ways));
 }
 
-/* The way that a new line takes, if possible not one of `pinned`. It becomes the newest; or, if it
- * `evict_first`, the oldest of those in use. */
+/* The way that a new line takes, if possible not one of `pinned`. It gets the cache's `new_age`; or, if it is
+ * `evict_first`, becomes the oldest. Empty ways stay older still. */
 static ALWAYS_INLINE unsigned cache_victim(struct cache *cache, struct cache_set *set, unsigned pinned,
                                            bool evict_first)
 {
@@ -148,12 +149,9 @@ static ALWAYS_INLINE unsigned cache_victim(struct cache *cache, struct cache_set
         return cache_policy_victim(cache, set, pinned);
     unsigned age =
         pinned && pinned != (1u << cache->ways) - 1 ? cache_oldest_age(cache, set, ~pinned) : cache->ways - 1;
-    unsigned way = cache_way_at(set, age);
-    if (UNLIKELY(evict_first) && set->tags[way])
-        return way;
-    unsigned new_age = 0;
-    while (UNLIKELY(evict_first) && new_age < age && set->tags[cache_way_at(set, new_age)])
-        new_age++;
+    unsigned way = cache_way_at(set, age), new_age = evict_first ? age : MIN(cache->new_age, age);
+    while (new_age && !set->tags[cache_way_at(set, new_age - 1)])
+        new_age--;
     uint64_t order = set->order ^ CACHE_IDENTITY, moved = ~(~UINT64_C(15) << 4 * age) & UINT64_MAX << 4 * new_age;
     set->order = ((order & ~moved) | (order << 4 & moved & moved << 4) | (uint64_t)way << 4 * new_age) ^ CACHE_IDENTITY;
     return way;
@@ -206,6 +204,14 @@ static inline void line_set_dirty(const struct cache *cache, struct cache_line h
         cache->written[held.set - cache->sets][held.way] = granules;
 }
 
+/* Remembers which granules of a clean line were written, until it leaves. */
+static inline void line_note_written(const struct cache *cache, struct cache_line held, uint32_t granules)
+{
+    uint32_t *written = &cache->written[held.set - cache->sets][held.way];
+    *written = granules | (held.set->partly_dirty >> held.way & 1 ? *written : 0);
+    held.set->partly_dirty |= (uint16_t)(1u << held.way);
+}
+
 /* A line that has lost its arrival to the way that shares it is taken to have arrived. */
 static inline bool line_is_in_flight(struct cache_line held)
 {
@@ -228,15 +234,44 @@ static inline void line_set_arrival(struct cache_line held, uint32_t arrival)
     held.set->in_flight = (uint16_t)((held.set->in_flight & ~(1u << (held.way ^ CACHE_ARRIVALS))) | 1u << held.way);
 }
 
+/* The same for an arrival that is a time, in femtoseconds. It is kept to a nanosecond, and at most 17 ms ahead. */
+enum { CACHE_ARRIVAL_SHIFT = 20, CACHE_LONGEST_WAIT = 1 << 24 };
+
+static inline void line_set_arrival_time(struct cache_line held, uint64_t arrival_fs)
+{
+    line_set_arrival(held, (uint32_t)(arrival_fs >> CACHE_ARRIVAL_SHIFT));
+}
+
+/* `now_fs` if the line has come. */
+static ALWAYS_INLINE uint64_t line_arrival_time(struct cache_line held, uint64_t now_fs)
+{
+    uint32_t ahead = line_arrival(held) - (uint32_t)(now_fs >> CACHE_ARRIVAL_SHIFT);
+    return now_fs + ((uint64_t)ahead << CACHE_ARRIVAL_SHIFT) * (line_is_in_flight(held) & (ahead < CACHE_LONGEST_WAIT));
+}
+
 /* Gives the way to another line; it must be clean. */
 static inline void cache_fill(struct cache *cache, struct cache_line held, uint32_t line, bool evict_first)
 {
     held.set->tags[held.way] = line;
     held.set->valid[held.way] = 0;
+    held.set->partly_dirty &= (uint16_t) ~(1u << held.way);
     held.set->evict_last &= (uint16_t) ~(1u << held.way);
     line_set_arrived(held);
     if (UNLIKELY(cache->policy))
         cache_policy_fill(cache, held.set, held.way, evict_first);
+}
+
+/* Empties a clean way, which is then the next to be taken. */
+static inline void cache_drop(struct cache *cache, struct cache_line held)
+{
+    uint64_t order, below = cache->ways < CACHE_MAX_WAYS ? (UINT64_C(1) << 4 * cache->ways) - 1 : UINT64_MAX;
+    cache_make_newest(held.set, held.way);
+    order = held.set->order ^ CACHE_IDENTITY;
+    held.set->order =
+        ((order & ~below) | (order & below) >> 4 | (uint64_t)held.way << 4 * (cache->ways - 1)) ^ CACHE_IDENTITY;
+    held.set->tags[held.way] = held.set->valid[held.way] = 0;
+    held.set->evict_last &= (uint16_t) ~(1u << held.way);
+    line_set_arrived(held);
 }
 
 /* Makes a line leave last. A set keeps at most so many, and lets go of the oldest. */

@@ -28,7 +28,7 @@ void dram_create(struct dram *dram, const struct machine *m)
         .refresh_interval_fs = fs_from_seconds(m->dram_refresh_interval),
         .refresh_turns = UINT64_MAX / fs_from_seconds(m->dram_refresh_interval),
         .turnaround_fs = fs_from_seconds(real * m->dram_turnaround),
-        .merge_fs = fs_from_seconds(real * m->dram_merge),
+        .write_activate_fs = fs_from_seconds(m->dram_write_activate * byte_seconds),
         .batch_fs = fs_from_seconds(m->dram_write_batch * byte_seconds),
     };
 }
@@ -46,19 +46,6 @@ uint64_t dram_busy_fs(const struct dram *dram)
     for (uint32_t i = 0; i < dram->channel_count.value; i++)
         sum_fs += dram->channels[i].busy_fs;
     return sum_fs;
-}
-
-void dram_read_modify_write(struct dram *dram, uint32_t line)
-{
-    uint32_t bank;
-    bool opens;
-    struct dram_channel *channel = dram_locate(dram, line, &bank, &opens);
-    if (!opens)
-        return;
-    dram->open_rows[bank] = 0; /* the read opens it */
-    channel->bus_fs += dram->merge_fs;
-    channel->activate_fs += dram->merge_fs;
-    channel->busy_fs += dram->merge_fs;
 }
 
 uint64_t dram_range(struct dram *dram, uint64_t bytes, bool writes, uint64_t now_fs)

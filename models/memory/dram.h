@@ -14,13 +14,13 @@ struct dram_channel {
 
 struct dram {
     struct dram_channel *channels;
-    uint32_t *open_rows; /* for each bank, 1 more than its row */
-    uint64_t *banks_fs;  /* when each can open another */
+    uint32_t (*open_rows)[2]; /* for each bank, 1 more than its row for reads and for writes */
+    uint64_t *banks_fs;       /* when each can open another */
     struct divisor channel_count;
     uint32_t bank_count;
     unsigned row_shift, stripe_shift;
     uint64_t read_fs_256, write_fs_256; /* a channel's time for 256 bytes */
-    uint64_t latency_fs, activate_fs, row_cycle_fs, longest_bank_wait_fs, turnaround_fs, batch_fs, merge_fs;
+    uint64_t latency_fs, activate_fs, write_activate_fs, row_cycle_fs, longest_bank_wait_fs, turnaround_fs, batch_fs;
     uint64_t refresh_fs, refresh_interval_fs, refresh_turns; /* turns: phase for each fs; 2^64 is one interval */
 };
 
@@ -30,15 +30,17 @@ void dram_destroy(struct dram *dram);
 /* The time that all channels together have worked. */
 uint64_t dram_busy_fs(const struct dram *dram);
 
-/* Returns the channel, the bank, and whether the line's row has to be opened there. */
-static ALWAYS_INLINE struct dram_channel *dram_locate(struct dram *dram, uint32_t line, uint32_t *bank, bool *opens)
+/* Returns the channel, the bank, and whether the line's row has to be opened there. Writes are done
+ * apart from reads, so neither finds the other's row open. */
+static ALWAYS_INLINE struct dram_channel *dram_locate(struct dram *dram, uint32_t line, bool writes, uint32_t *bank,
+                                                      bool *opens)
 {
     uint32_t round, channel = spread(dram->channel_count, line >> dram->stripe_shift, &round);
     uint32_t row = (round >> (dram->row_shift - dram->stripe_shift)) + 1;
     *bank = channel * dram->bank_count +
             (uint32_t)((uint64_t)((row + channel * 977) * 0x9e3779b1) * dram->bank_count >> 32);
-    *opens = dram->open_rows[*bank] != row;
-    dram->open_rows[*bank] = row;
+    *opens = dram->open_rows[*bank][writes] != row;
+    dram->open_rows[*bank][writes] = row;
     return &dram->channels[channel];
 }
 
@@ -55,7 +57,7 @@ static ALWAYS_INLINE uint64_t dram_read(struct dram *dram, uint32_t line, unsign
 {
     uint32_t bank;
     bool opens;
-    struct dram_channel *channel = dram_locate(dram, line, &bank, &opens);
+    struct dram_channel *channel = dram_locate(dram, line, false, &bank, &opens);
     uint64_t service_fs = bytes * dram->read_fs_256 >> 8, start_fs = MAX(channel->bus_fs, now_fs);
     channel->bus_fs = start_fs + service_fs;
     channel->was_read = true;
@@ -75,12 +77,12 @@ static ALWAYS_INLINE uint64_t dram_write(struct dram *dram, uint32_t line, unsig
 {
     uint32_t bank;
     bool opens;
-    struct dram_channel *channel = dram_locate(dram, line, &bank, &opens);
+    struct dram_channel *channel = dram_locate(dram, line, true, &bank, &opens);
     uint64_t start_fs = MAX(MAX(channel->bus_fs, channel->activate_fs), now_fs);
     channel->gathered_fs += bytes * dram->write_fs_256 >> 8;
     channel->busy_fs += bytes * dram->write_fs_256 >> 8;
-    channel->gathered_activates += opens ? dram->activate_fs : 0;
-    if (channel->gathered_fs >= dram->batch_fs) {
+    channel->gathered_activates += opens ? dram->write_activate_fs : 0;
+    if (MAX(channel->gathered_fs, channel->gathered_activates) >= dram->batch_fs) {
         uint64_t service_fs =
             MAX(channel->gathered_fs, channel->gathered_activates) + (channel->was_read ? dram->turnaround_fs : 0);
         channel->bus_fs = MAX(channel->bus_fs, now_fs) + service_fs;
@@ -91,9 +93,6 @@ static ALWAYS_INLINE uint64_t dram_write(struct dram *dram, uint32_t line, unsig
     }
     return start_fs - now_fs;
 }
-
-/* Before a read that a write must follow at once: if it opens a row, it holds its channel longer. */
-void dram_read_modify_write(struct dram *dram, uint32_t line);
 
 /* A long range, spread over all channels in closed form. Returns when its last byte has moved, without latency_fs. */
 uint64_t dram_range(struct dram *dram, uint64_t bytes, bool writes, uint64_t now_fs);

@@ -8,33 +8,30 @@ bool l1_create(struct l1 *l1, const struct machine *m, unsigned sm, const struct
                       .charger = charger,
                       .sm = (uint16_t)sm};
     miss_queue_create(&l1->misses, (uint32_t)m->l1_in_flight, pieces_make(m->sector_size, m->line_size));
-    return cache_create(&l1->data, (uint64_t)(m->l1_size / m->line_size), (unsigned)m->l1_ways,
-                        POLICY(REPLACEMENTS, m->l1_replacement));
+    bool ok = cache_create(&l1->data, (uint64_t)(m->l1_size / m->line_size), (unsigned)m->l1_ways,
+                           POLICY(REPLACEMENTS, m->l1_replacement));
+    l1->data.new_age = (uint32_t)(m->l1_insertion * l1->data.ways);
+    return ok;
 }
 
 void l1_destroy(struct l1 *l1)
 {
     miss_queue_destroy(&l1->misses);
     cache_destroy(&l1->data);
-    cache_destroy(&l1->constants);
     free(l1->prefetcher_state);
+}
+
+uint64_t l1_lines(const struct machine *m, uint32_t carveout_bytes)
+{
+    double left = m->l1_size - carveout_bytes;
+    return (uint64_t)(MAX(left - m->l1_reserved, left / 2) / m->line_size);
 }
 
 void l1_reset(struct l1 *l1, const struct machine *m, uint32_t carveout_bytes)
 {
-    uint64_t lines = (uint64_t)((m->l1_size - carveout_bytes) / m->line_size);
+    uint64_t lines = l1_lines(m, carveout_bytes);
     cache_reset(&l1->data, lines);
-    if (l1->constants.sets)
-        cache_reset(&l1->constants, UINT32_MAX);
     l1->misses.limit = (uint32_t)MAX(MIN(m->l1_in_flight, lines), 1);
-}
-
-struct cache *l1_constants(struct l1 *l1, const struct machine *m)
-{
-    if (!l1->constants.sets &&
-        cache_create(&l1->constants, (uint64_t)(m->constant_size / m->line_size), CACHE_MAX_WAYS, &replacement_lru))
-        cache_reset(&l1->constants, UINT32_MAX);
-    return l1->constants.sets ? &l1->constants : NULL;
 }
 
 static uint64_t own_sender(const struct l1 *l1, enum request_kind kind)
@@ -64,5 +61,5 @@ void l1_prefetch(struct l1 *l1, struct prefetch_trigger trigger, uint64_t now_fs
     trigger.state = l1->prefetcher_state;
     for (unsigned i = 0, count = l1->prefetcher->predict(&trigger, lines); i < count; i++)
         if (lines[i])
-            l1_load(&access, &l1->data, lines[i], UINT32_MAX);
+            l1_load(&access, lines[i], UINT32_MAX);
 }

@@ -1,4 +1,4 @@
-/* An SM's L1 and constant cache, and the miss queue behind them. Lines are sectored: a miss asks only for what it
+/* An SM's L1, and the miss queue behind it. Lines are sectored: a miss asks only for what it
  * lacks. It knows nothing of warps or of L2: accesses come in as lines, and requests go out through the miss queue. */
 #pragma once
 
@@ -10,7 +10,7 @@ enum l1_write_policy { WRITE_THROUGH, WRITE_AROUND, WRITE_BACK };
 enum { L1_OPEN_STORES_SHIFT = 6 };
 
 struct l1 {
-    struct cache data, constants;
+    struct cache data;
     struct miss_queue misses;
     const struct prefetcher *prefetcher; /* NULL if there is none */
     uint64_t *prefetcher_state;
@@ -23,11 +23,11 @@ struct l1 {
 bool l1_create(struct l1 *l1, const struct machine *machine, unsigned sm, const struct write_back_charger *charger);
 void l1_destroy(struct l1 *l1);
 
-/* Empties it, and gives it what shared memory leaves. Call it before the first use too. */
-void l1_reset(struct l1 *l1, const struct machine *machine, uint32_t carveout_bytes);
+/* The lines that it holds beside so much shared memory. */
+uint64_t l1_lines(const struct machine *machine, uint32_t carveout_bytes);
 
-/* The constant cache, which is made when it is first needed; NULL if the host has no room. */
-struct cache *l1_constants(struct l1 *l1, const struct machine *machine);
+/* Empties it, and gives it those. Call it before the first use too. */
+void l1_reset(struct l1 *l1, const struct machine *machine, uint32_t carveout_bytes);
 
 /* Sends a dirty line to L2, or all of them. */
 void l1_write_back(struct l1 *l1, struct cache_line held, uint64_t now_fs, uint64_t *counters);
@@ -81,10 +81,18 @@ static ALWAYS_INLINE void l1_follow(struct l1_access *a, struct cache_line held)
         line_set_arrived(held);
 }
 
-/* Reads whole sectors through the data cache or the constant one. Returns whether any missed. */
-static ALWAYS_INLINE bool l1_load(struct l1_access *a, struct cache *cache, uint32_t line, uint32_t sectors)
+/* Whether the SM has itself written all that a read lacks, though not whole sectors. */
+static inline bool l1_has_written(const struct cache *cache, struct cache_line held, uint32_t granules)
 {
+    return held.set->partly_dirty >> held.way & 1 && !(granules & ~cache->written[held.set - cache->sets][held.way]);
+}
+
+/* A miss fetches whole sectors. Returns whether any missed. */
+static ALWAYS_INLINE bool l1_load(struct l1_access *a, uint32_t line, uint32_t granules)
+{
+    struct cache *cache = &a->l1->data;
     struct cache_set *set = &cache->sets[cache_set_of(cache, line)];
+    uint32_t sectors = pieces_widen(a->l1->misses.sectors, granules);
     int way = cache_find(set, line);
     struct cache_line held = {set, (unsigned)way};
     uint32_t missing = sectors;
@@ -93,6 +101,8 @@ static ALWAYS_INLINE bool l1_load(struct l1_access *a, struct cache *cache, uint
     } else {
         cache_touch(cache, set, held.way);
         missing = line_lacks(held, sectors);
+        if (UNLIKELY(missing && l1_has_written(cache, held, granules & missing)))
+            missing = 0;
         a->hits += pieces_in(a->l1->misses.sectors, sectors ^ missing);
         if (line_is_in_flight(held) && missing != sectors && a->waiter != WAITER_NONE)
             l1_follow(a, held);
@@ -116,10 +126,12 @@ static ALWAYS_INLINE void l1_store(struct l1_access *a, uint32_t line, uint32_t 
     if (way >= 0) {
         uint32_t sectors = pieces_widen(l1->misses.sectors, granules);
         a->hits += pieces_in(l1->misses.sectors, sectors ^ line_lacks(held, sectors));
-        if (policy == WRITE_AROUND)
+        if (policy == WRITE_AROUND) {
             line_drop_valid(held, sectors);
-        else
+            set->partly_dirty &= set->dirty | ~(1u << held.way);
+        } else {
             cache_touch(cache, set, held.way);
+        }
     }
     if (policy != WRITE_AROUND) {
         held = way < 0 ? l1_allocate(a, cache, set, line) : held;
@@ -129,6 +141,9 @@ static ALWAYS_INLINE void l1_store(struct l1_access *a, uint32_t line, uint32_t 
         line_set_dirty(cache, held, line_dirty(cache, held) | granules);
         return;
     }
+    if (UNLIKELY(granules != UINT32_MAX) && policy == WRITE_THROUGH &&
+        line_lacks(held, pieces_widen(l1->misses.sectors, granules)))
+        line_note_written(cache, held, granules);
     uint32_t *latest = &l1->stores[((line * 0x9e3779b1 >> (32 - L1_OPEN_STORES_SHIFT)) + a->warp) % COUNT(l1->stores)];
     if (miss_queue_merge(&l1->misses, *latest, (struct line_access){line, granules}, a->start_fs))
         return;

@@ -9,6 +9,7 @@ bool l2_create(struct l2 *l2, const struct machine *m)
     double cycle = 1 / m->l2_clock, sector = m->sector_size * cycle;
     double wire = m->crossbar_ideal != 0 ? 0 : 1, array = m->l2_ideal != 0 ? 0 : 1;
     unsigned partitions = m->crossbar_ideal != 0 || m->l2_ideal != 0 ? 1 : (unsigned)m->l2_partitions;
+    double bridge_share = m->bridge_bandwidth * partitions / m->l2_slices;
     *l2 = (struct l2){
         .clients = xcalloc((size_t)m->sm_count, sizeof *l2->clients),
         .groups = xcalloc((size_t)m->sm_groups, sizeof *l2->groups),
@@ -20,9 +21,9 @@ bool l2_create(struct l2 *l2, const struct machine *m)
         .partition_count = partitions,
         .slice_shift = highest_bit((uint64_t)MAX(m->slice_granule / m->line_size, 1)),
         .coalescer_reads = (uint32_t)m->coalescer_reads,
-        .most_dirty = (uint32_t)rint(m->l2_dirty_share * m->l2_ways),
-        .most_partial = (uint32_t)rint(m->l2_partial_share * m->l2_ways),
-        .miss_queue_256ths = (uint32_t)rint(m->l2_miss_queue_share * 256),
+        .most_dirty = (uint32_t)rint(m->l2_dirty_share * m->l2_ways * 256),
+        .most_incomplete = (uint32_t)rint(m->l2_partial_share * m->l2_ways * 256),
+        .home_shift = highest_bit((uint64_t)MAX(m->home_granule / m->line_size, 1)),
         .most_persisting = (uint32_t)rint(m->l2_persisting_share * m->l2_ways),
         .latency_fs = fs_from_seconds(m->l2_latency),
         .far_fs = fs_from_seconds(m->far_latency),
@@ -30,14 +31,17 @@ bool l2_create(struct l2 *l2, const struct machine *m)
         .write_cycle_fs = fs_from_seconds(array * cycle * m->l2_write_cycles),
         .atomic_latency_fs = fs_from_seconds(m->atomic_latency),
         .coalescer_fs = fs_from_seconds(m->coalescer_window),
-        .partial_fs = fs_from_seconds(array * cycle * m->partial_write_cycles),
+        .spread_fs = fs_from_seconds(m->l2_latency * m->l2_latency_spread),
+        .longest_stall_fs = fs_from_seconds(m->l2_fill_stall),
+        .fill_backlog_fs = fs_from_seconds(m->l2_fill_backlog),
         .atomic_fs = fs_from_seconds(array * cycle * m->atomic_cycles),
         .slow_atomic_fs = fs_from_seconds(array * cycle * m->slow_atomic_cycles),
         .line_atomic_fs = fs_from_seconds(array * cycle * m->line_atomic_cycles),
         .sm_read_fs = fs_from_seconds(wire * m->sector_size / m->sm_read_bandwidth / m->sm_clock),
         .group_read_fs = fs_from_seconds(wire * sector / m->group_read_bandwidth),
         .group_write_fs = fs_from_seconds(wire * sector / m->group_write_bandwidth),
-        .bridge_fs = fs_from_seconds(sector / m->bridge_bandwidth),
+        .bridge_fs = fs_from_seconds(sector / bridge_share),
+        .bridge_request_fs = fs_from_seconds(m->bridge_request_bytes * cycle / bridge_share),
         .slice_read_fs = fs_from_seconds(array * sector / m->slice_bandwidth),
         .slice_write_fs = fs_from_seconds(array * sector / m->slice_write_bandwidth),
         .serve = SIMD_PICK(l2_serve, simd_level()),
@@ -48,7 +52,11 @@ bool l2_create(struct l2 *l2, const struct machine *m)
     l2->prefetches = l2->prefetcher->predict != NULL;
     for (unsigned sm = 0; sm < m->sm_count; sm++) {
         unsigned group = l2_group_of(m, sm);
-        l2->clients[sm] = (struct l2_client){{0}, &l2->groups[group], &l2->partitions[group % partitions], group};
+        l2->clients[sm] =
+            (struct l2_client){{0},
+                               &l2->groups[group],
+                               &l2->partitions[group * partitions / (unsigned)MIN(m->sm_groups, m->sm_count)],
+                               group};
     }
     bool ok = backing_create(&l2->backing, m);
     for (unsigned i = 0; i < partitions; i++) {

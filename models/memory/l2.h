@@ -25,9 +25,9 @@ struct l2_client {
 };
 
 struct l2_slice {
-    struct port tags, read, write;
-    uint64_t atomic_busy_fs;               /* of the write port's time */
-    uint32_t atomic_line, atomic_granules; /* of the last one */
+    struct port tags, input, output, atomics; /* input and output: from the crossbar and to it */
+    struct port bridge;                       /* from the other partitions */
+    uint32_t atomic_line, atomic_granules;    /* of the last one */
 };
 
 /* A recent read that other SMs of its group may share. */
@@ -42,7 +42,6 @@ enum { L2_MAX_PARTITIONS = 8, L2_SHARED_READS_SHIFT = 10 };
 struct l2_partition {
     struct cache cache;
     struct l2_slice *slices;
-    struct port bridge; /* into it */
 };
 
 struct l2_group {
@@ -57,13 +56,13 @@ struct l2 {
     struct divisor slice_count; /* in a partition */
     struct divisor homes;       /* the partitions */
     struct pieces sectors, bursts;
-    uint32_t group_count, partition_count, slice_shift, coalescer_reads, most_dirty, most_partial;
-    uint32_t miss_queue_256ths;
-    uint32_t most_persisting; /* lines of a set */
+    uint32_t group_count, partition_count, slice_shift, home_shift, coalescer_reads;
+    uint32_t most_dirty, most_incomplete; /* lines of a set, in 256ths */
+    uint32_t most_persisting;             /* lines of a set */
     struct l2_window window;
     uint32_t prefetches; /* 1 if it has a prefetcher */
-    uint64_t latency_fs, far_fs, cycle_fs, write_cycle_fs, atomic_latency_fs, coalescer_fs, partial_fs, atomic_fs,
-        line_atomic_fs, slow_atomic_fs;
+    uint64_t latency_fs, far_fs, cycle_fs, write_cycle_fs, atomic_latency_fs, coalescer_fs, spread_fs, longest_stall_fs,
+        fill_backlog_fs, atomic_fs, bridge_request_fs, line_atomic_fs, slow_atomic_fs;
     uint64_t sm_read_fs, group_read_fs, group_write_fs, bridge_fs, slice_read_fs, slice_write_fs; /* for a sector */
     bool ideal, writes_through, has_host_pages;
     bool writes_in_part; /* the last write was partial: only a hint for software prefetches */
@@ -97,8 +96,9 @@ static inline uint8_t l2_near_partition(const struct l2 *l2, unsigned sm)
     return (uint8_t)(l2->clients[sm].near - l2->partitions);
 }
 
-/* SMs are numbered group by group. */
+/* SMs are numbered group by group. They come in pairs, or TPCs, so groups differ in size by two. */
 static inline unsigned l2_group_of(const struct machine *machine, unsigned sm)
 {
-    return sm * (unsigned)MIN(machine->sm_groups, machine->sm_count) / (unsigned)machine->sm_count;
+    unsigned count = (unsigned)machine->sm_count, groups = MIN((unsigned)machine->sm_groups, count);
+    return (count >= 2 * groups ? sm & ~1u : sm) * groups / count;
 }

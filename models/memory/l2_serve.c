@@ -1,22 +1,11 @@
 /* A request's way through the crossbar and L2. */
-#include "models/memory/l2.h"
+#include "models/memory/l2_trip.h"
 
-enum { ARRIVAL_SHIFT = 20, LONGEST_WAIT = 1 << 24, HOME_SHIFT = 5, AHEAD = 8, ROUTES = 64 };
+enum { AHEAD = 8, ROUTES = 64 };
 
 /* Where some requests go, found for all at once. A line has the same set and slice number in every partition. */
 struct routes {
     uint32_t sets[ROUTES + AHEAD], slices[ROUTES + AHEAD], homes[ROUTES + AHEAD];
-};
-
-/* One request on its way. Functions that take it are inlined, so that it stays in registers. */
-struct trip {
-    struct l2 *l2;
-    uint64_t *counters;
-    uint64_t now_fs, start_fs; /* start: when the last queue lets it through */
-    uint32_t line, granules, set, slice;
-    struct l2_client *client;
-    struct l2_partition *near, *home;
-    bool evict_first, missed; /* missed: some of it had to come from beyond L2 */
 };
 
 static ALWAYS_INLINE struct l2_shared_read *shared_read(struct l2_group *group, uint32_t line)
@@ -24,18 +13,20 @@ static ALWAYS_INLINE struct l2_shared_read *shared_read(struct l2_group *group, 
     return &group->reads[line * 0x9e3779b1 >> (32 - L2_SHARED_READS_SHIFT)];
 }
 
+/* Runs of lines go to the partitions in turn, each round starting with another, and a round's runs go to sets and
+ * slices of the same numbers. */
 static void find_routes(const struct l2 *l2, const struct l2_ticket *tickets, size_t count, struct routes *restrict out)
 {
     struct divisor sets = l2->partitions[0].cache.set_count, slices = l2->slice_count, homes = l2->homes;
-    uint32_t lines[ROUTES + AHEAD], slice_shift = l2->slice_shift;
+    uint32_t lines[ROUTES + AHEAD], slice_shift = l2->slice_shift, home_shift = l2->home_shift;
     for (size_t i = 0; i < count; i++)
         lines[i] = tickets[i].line;
     for (size_t i = 0; i < count; i++) {
-        uint32_t round, unused, set = out->sets[i] = spread(sets, lines[i], &round);
-        /* Homes take turns within a set, so that a contiguous buffer fills every set evenly. */
-        uint32_t turn = ((set >> HOME_SHIFT) * 0x9e3779b1 >> 29) + round;
-        out->homes[i] = turn - divisor_divide(homes, turn) * homes.value;
-        out->slices[i] = spread(slices, lines[i] >> slice_shift, &unused);
+        uint32_t round, unused;
+        out->homes[i] = spread(homes, lines[i] >> home_shift, &round);
+        uint32_t at_home = round << home_shift | (lines[i] & ((1u << home_shift) - 1));
+        out->sets[i] = spread(sets, at_home, &unused);
+        out->slices[i] = spread(slices, at_home >> slice_shift, &unused);
     }
 }
 
@@ -49,98 +40,15 @@ static ALWAYS_INLINE void warm(struct l2 *l2, const struct l2_ticket *ticket, ui
         __builtin_prefetch(l2->partitions[home].cache.written[set]);
 }
 
-static ALWAYS_INLINE void queue_at(struct trip *trip, struct port *port, uint64_t service_fs)
-{
-    uint64_t start_fs = port_reserve(port, trip->now_fs, service_fs);
-    trip->start_fs = MAX(trip->start_fs, start_fs);
-}
-
-static ALWAYS_INLINE void queue_at_tags(struct trip *trip, struct l2_partition *partition, uint64_t service_fs)
-{
-    queue_at(trip, &partition->slices[trip->slice].tags, service_fs);
-    trip->counters[L2_BUSY] += service_fs;
-}
-
-/* A sector that is only partly written has to be read first. Returns when the write is taken. */
-static uint64_t write_back(struct l2 *l2, const struct cache *cache, struct cache_line held, uint64_t now_fs,
-                           uint64_t *counters)
-{
-    uint32_t line = held.set->tags[held.way], sectors = UINT32_MAX;
-    if (held.set->partly_dirty >> held.way & 1)
-        sectors = pieces_widen(l2->sectors, line_dirty(cache, held));
-    uint32_t partial = line_lacks(held, sectors);
-    counters = charger_counters(&l2->backing.charger, counters, line);
-    if (partial) {
-        backing_read_modify_write(&l2->backing, line);
-        backing_read(&l2->backing, line, partial, now_fs, counters);
-        line_add_valid(held, partial);
-    }
-    line_set_dirty(cache, held, 0);
-    return now_fs + backing_write(&l2->backing, line, sectors, now_fs, counters);
-}
-
-static ALWAYS_INLINE void write_back_and_wait(struct trip *trip, const struct cache *cache, struct cache_line held)
-{
-    uint64_t taken_fs = write_back(trip->l2, cache, held, trip->now_fs, trip->counters);
-    trip->start_fs = MAX(trip->start_fs, taken_fs);
-}
-
-/* Dirty lines outstay clean ones, but a set that takes in new lines holds only so many. */
-static ALWAYS_INLINE struct cache_line allocate(struct trip *trip, struct cache *cache, struct cache_set *set)
-{
-    struct cache_line held = {set, cache_victim(cache, set, set->dirty | set->evict_last, trip->evict_first)};
-    if (UNLIKELY(set->dirty >> held.way & 1))
-        write_back_and_wait(trip, cache, held);
-    cache_fill(cache, held, trip->line, trip->evict_first);
-    if (set->dirty) {
-        bool partial = set->partly_dirty && count_bits(set->partly_dirty) >= trip->l2->most_partial;
-        if (partial || count_bits(set->dirty) >= trip->l2->most_dirty)
-            write_back_and_wait(
-                trip, cache,
-                (struct cache_line){set, cache_oldest(cache, set, partial ? set->partly_dirty : set->dirty)});
-    }
-    return held;
-}
-
-/* Sets *missing to those of its sectors that are not there. */
-static ALWAYS_INLINE struct cache_line find_or_allocate(struct trip *trip, struct l2_partition *partition,
-                                                        uint32_t *missing)
-{
-    struct cache *cache = &partition->cache;
-    struct cache_set *set = &cache->sets[trip->set];
-    int way = cache_find(set, trip->line);
-    if (way < 0)
-        return allocate(trip, cache, set);
-    struct cache_line held = {set, (unsigned)way};
-    cache_touch(cache, set, held.way);
-    *missing = line_lacks(held, *missing);
-    return held;
-}
-
-/* Makes the missing sectors valid at their home, and returns when all are. */
-static ALWAYS_INLINE uint64_t fetch(struct trip *trip, struct cache_line held, uint32_t missing)
-{
-    uint32_t ahead = line_arrival(held) - (uint32_t)(trip->now_fs >> ARRIVAL_SHIFT);
-    uint64_t arrival_fs =
-        trip->now_fs + ((uint64_t)ahead << ARRIVAL_SHIFT) * (line_is_in_flight(held) & (ahead < LONGEST_WAIT));
-    if (missing) {
-        trip->missed = true;
-        uint32_t wanted = pieces_widen(trip->l2->bursts, missing);
-        uint64_t fetched_fs =
-            trip->now_fs + backing_read(&trip->l2->backing, trip->line, wanted, trip->now_fs, trip->counters);
-        arrival_fs = MAX(arrival_fs, fetched_fs + ((trip->start_fs - trip->now_fs) * trip->l2->miss_queue_256ths >> 8));
-        line_add_valid(held, wanted);
-        line_set_arrival(held, (uint32_t)(arrival_fs >> ARRIVAL_SHIFT));
-    }
-    return arrival_fs;
-}
-
+/* The first slice that a miss meets widens it to whole bursts. */
 static ALWAYS_INLINE uint64_t look_up(struct trip *trip, unsigned sectors)
 {
     struct l2 *l2 = trip->l2;
+    struct l2_slice *slice = &trip->near->slices[trip->slice];
     uint64_t *counters = trip->counters;
+    trip->start_fs = MAX(trip->start_fs, slice->input.free_fs);
     queue_at_tags(trip, trip->near, l2->cycle_fs);
-    queue_at(trip, &trip->near->slices[trip->slice].read, sectors * l2->slice_read_fs);
+    queue_at(trip, &slice->output, sectors * l2->slice_read_fs);
     counters[L2_REQUESTS]++;
     counters[L2_READ_SECTORS] += sectors;
     if (UNLIKELY(l2->ideal)) {
@@ -148,21 +56,21 @@ static ALWAYS_INLINE uint64_t look_up(struct trip *trip, unsigned sectors)
         return trip->start_fs;
     }
     uint32_t missing = trip->granules;
-    struct cache_line held = find_or_allocate(trip, trip->near, &missing);
+    struct cache_line held = find_or_allocate(trip, trip->near, trip->evict_first, &missing);
     counters[L2_READ_HITS] += sectors - pieces_in(l2->sectors, missing);
+    missing = pieces_widen(l2->bursts, missing);
     if (!missing || trip->home == trip->near)
-        return fetch(trip, held, missing);
-    uint32_t wanted = missing = pieces_widen(l2->bursts, missing);
+        return fetch(trip, held, line_lacks(held, missing));
+    uint32_t wanted = missing = line_lacks(held, missing);
     sectors = pieces_in(l2->sectors, wanted);
-    queue_at(trip, &trip->near->bridge, sectors * l2->bridge_fs);
+    cross_bridge(trip, trip->near, sectors * l2->bridge_fs + l2->bridge_request_fs);
     queue_at_tags(trip, trip->home, l2->cycle_fs);
-    struct cache_line original = find_or_allocate(trip, trip->home, &missing);
+    struct cache_line original = find_or_allocate(trip, trip->home, trip->evict_first, &missing);
     counters[FAR_READ_SECTORS] += sectors;
     counters[FAR_READ_HITS] += sectors - pieces_in(l2->sectors, missing);
     uint64_t arrival_fs = fetch(trip, original, missing);
     arrival_fs = MAX(arrival_fs, trip->start_fs) + l2->far_fs;
-    line_add_valid(held, wanted);
-    line_set_arrival(held, (uint32_t)(arrival_fs >> ARRIVAL_SHIFT));
+    fill(held, wanted, arrival_fs);
     return arrival_fs;
 }
 
@@ -192,84 +100,105 @@ static ALWAYS_INLINE uint64_t read(struct trip *trip)
     return MAX(arrival_fs, trip->start_fs) + service_fs - l2->sm_read_fs;
 }
 
-/* Copies in the other partitions go stale. */
-static ALWAYS_INLINE void drop_copies(const struct trip *trip, const struct l2_partition *kept)
+/* The home invalidates whole copies in the other partitions, which takes a look-up there. */
+static ALWAYS_INLINE void drop_copies(struct trip *trip, const struct l2_partition *kept)
 {
-    for (struct l2_partition *other = trip->l2->partitions; other < trip->l2->partitions + trip->l2->partition_count;
-         other++) {
+    struct l2 *l2 = trip->l2;
+    for (struct l2_partition *other = l2->partitions; other < l2->partitions + l2->partition_count; other++) {
         struct cache_set *set = &other->cache.sets[trip->set];
         int way = cache_find(set, trip->line);
-        if ((way >= 0) & (other != trip->home) & (other != kept))
-            line_drop_valid((struct cache_line){set, (unsigned)way}, pieces_widen(trip->l2->sectors, trip->granules));
+        if ((way < 0) | (other == trip->home) | (other == kept))
+            continue;
+        struct cache_line copy = {set, (unsigned)way};
+        if (other != trip->near) {
+            await_fill(trip, other, copy);
+            queue_at_tags(trip, other, l2->cycle_fs);
+        }
+        cache_drop(&other->cache, copy);
     }
 }
 
-static ALWAYS_INLINE void make_dirty(struct trip *trip, struct cache_line held)
+/* Data crosses to the near slice a sector at a time, after a header if it needs a mask of bytes or an operation. */
+static ALWAYS_INLINE void send_data(struct trip *trip, unsigned sectors, unsigned flits)
 {
-    const struct cache *cache = &trip->home->cache;
-    uint32_t dirty = line_dirty(cache, held) | trip->granules, whole = pieces_whole(trip->l2->sectors, dirty);
-    trip->l2->writes_in_part = trip->granules != UINT32_MAX;
-    line_set_dirty(cache, held, dirty);
-    line_add_valid(held, whole);
-    const struct packet_filter *filter = trip->l2->backing.filter;
-    if (trip->l2->writes_through || (UNLIKELY(filter) && dirty == whole && filter->watches(filter, trip->line)))
-        write_back_and_wait(trip, cache, held);
+    struct l2 *l2 = trip->l2;
+    trip->counters[L2_REQUESTS]++;
+    trip->counters[SM_WRITE_REQUESTS]++;
+    trip->counters[L2_INPUT_BUSY] += flits * l2->slice_write_fs;
+    queue_at(trip, &trip->client->ports->write, sectors * l2->group_write_fs);
+    queue_at(trip, &trip->near->slices[trip->slice].input, flits * l2->slice_write_fs);
 }
 
+static ALWAYS_INLINE struct cache_line write_at(struct trip *trip, struct l2_partition *partition, bool evict_first)
+{
+    uint32_t unused = 0;
+    struct cache_line held = find_or_allocate(trip, partition, evict_first, &unused);
+    await_fill(trip, partition, held);
+    queue_at_tags(trip, partition, trip->l2->write_cycle_fs);
+    return held;
+}
+
+/* A write goes through its own partition's copy to the home, where it stays as long as any other line. */
 static ALWAYS_INLINE uint64_t write(struct trip *trip)
 {
     struct l2 *l2 = trip->l2;
-    uint32_t whole = pieces_whole(l2->sectors, trip->granules), unused = 0;
+    uint32_t whole = pieces_whole(l2->sectors, trip->granules);
     unsigned sectors = pieces_count(l2->sectors, trip->granules);
-    trip->counters[L2_REQUESTS]++;
-    trip->counters[SM_WRITE_REQUESTS]++;
     trip->counters[L2_WRITE_SECTORS] += sectors;
-    queue_at(trip, &trip->client->ports->write, sectors * l2->group_write_fs);
-    queue_at_tags(trip, trip->home, l2->write_cycle_fs + (sectors - pieces_in(l2->sectors, whole)) * l2->partial_fs);
-    queue_at(trip, &trip->home->slices[trip->slice].write, sectors * l2->slice_write_fs);
+    send_data(trip, sectors, sectors + (whole != trip->granules));
     if (UNLIKELY(l2->ideal))
         return trip->start_fs;
     drop_copies(trip, trip->near);
-    make_dirty(trip, find_or_allocate(trip, trip->home, &unused));
+    make_dirty(trip, write_at(trip, trip->home, false));
     if (trip->home == trip->near)
         return trip->start_fs;
     trip->counters[FAR_WRITE_SECTORS] += sectors;
-    queue_at_tags(trip, trip->near, l2->write_cycle_fs);
-    queue_at(trip, &trip->home->bridge, sectors * l2->bridge_fs);
-    line_add_valid(find_or_allocate(trip, trip->near, &unused), whole);
+    cross_bridge(trip, trip->home, sectors * l2->bridge_fs);
+    line_add_valid(write_at(trip, trip->near, trip->evict_first), whole);
     return trip->start_fs + l2->far_fs;
 }
 
+/* The time that a request takes of its slice's atomic unit. */
+static ALWAYS_INLINE uint64_t atomic_service(const struct trip *trip, struct l2_slice *slice,
+                                             const struct request *request, unsigned sectors)
+{
+    const struct l2 *l2 = trip->l2;
+    uint64_t service_fs = sectors * (trip->granules == UINT32_MAX ? l2->line_atomic_fs : l2->atomic_fs);
+    if (request->is_slow_atomic && slice->atomic_line == trip->line && slice->atomic_granules & trip->granules)
+        service_fs = MAX(service_fs, l2->slow_atomic_fs);
+    slice->atomic_line = trip->line;
+    slice->atomic_granules = trip->granules;
+    return service_fs;
+}
+
+/* Atomics are done at the home. Their own partition passes them on as they are, so a far one fetches only its sectors.
+ */
 static ALWAYS_INLINE uint64_t atomic(struct trip *trip, const struct request *request)
 {
     struct l2 *l2 = trip->l2;
     struct l2_slice *slice = &trip->home->slices[trip->slice];
     unsigned sectors = pieces_count(l2->sectors, trip->granules);
-    uint64_t service_fs = sectors * (trip->granules == UINT32_MAX ? l2->line_atomic_fs : l2->atomic_fs), arrival_fs = 0;
-    if (request->is_slow_atomic && slice->atomic_line == trip->line && slice->atomic_granules & trip->granules)
-        service_fs = MAX(service_fs, l2->slow_atomic_fs);
-    slice->atomic_line = trip->line;
-    slice->atomic_granules = trip->granules;
-    slice->atomic_busy_fs += service_fs;
-    trip->counters[L2_REQUESTS]++;
-    trip->counters[SM_WRITE_REQUESTS]++;
+    bool is_near = trip->home == trip->near, fits_header = count_bits(trip->granules) <= 2 && sectors == 1;
+    uint64_t service_fs = atomic_service(trip, slice, request, sectors), arrival_fs = 0;
     trip->counters[request->kind == REQUEST_ATOMIC ? L2_ATOMIC_SECTORS : L2_REDUCE_SECTORS] += sectors;
-    queue_at(trip, &trip->client->ports->write, sectors * l2->group_write_fs);
-    queue_at_tags(trip, trip->home, MIN(l2->cycle_fs, service_fs));
-    queue_at(trip, &slice->write, service_fs);
+    send_data(trip, sectors, sectors + !fits_header);
+    queue_at_tags(trip, trip->home, l2->cycle_fs);
+    queue_at(trip, &slice->atomics, service_fs);
+    if (!is_near) {
+        trip->counters[FAR_ATOMIC_SECTORS] += sectors;
+        queue_at_tags(trip, trip->near, l2->cycle_fs);
+        cross_bridge(trip, trip->home, sectors * l2->bridge_fs);
+        if (request->kind == REQUEST_ATOMIC)
+            cross_bridge(trip, trip->near, sectors * l2->bridge_fs);
+    }
     if (!l2->ideal) {
         uint32_t missing = pieces_widen(l2->sectors, trip->granules);
         drop_copies(trip, NULL);
-        struct cache_line held = find_or_allocate(trip, trip->home, &missing);
-        arrival_fs = fetch(trip, held, missing);
+        struct cache_line held = find_or_allocate(trip, trip->home, false, &missing);
+        arrival_fs = fetch(trip, held, is_near ? line_lacks(held, pieces_widen(l2->bursts, missing)) : missing);
         make_dirty(trip, held);
     }
-    if (trip->home == trip->near)
-        return MAX(arrival_fs, trip->start_fs) + l2->atomic_latency_fs;
-    trip->counters[FAR_ATOMIC_SECTORS] += sectors;
-    queue_at_tags(trip, trip->near, MIN(l2->cycle_fs, service_fs));
-    queue_at(trip, &trip->home->bridge, sectors * l2->bridge_fs);
-    return MAX(arrival_fs, trip->start_fs) + l2->far_fs + l2->atomic_latency_fs;
+    return MAX(arrival_fs, trip->start_fs) + (is_near ? 0 : l2->far_fs) + l2->atomic_latency_fs;
 }
 
 static ALWAYS_INLINE struct trip start_trip(struct l2 *l2, const struct request *request, const struct routes *routes,
@@ -291,11 +220,14 @@ static ALWAYS_INLINE struct trip start_trip(struct l2 *l2, const struct request 
                          false};
 }
 
+/* Slices lie at different distances from each GPC. */
 static ALWAYS_INLINE uint64_t finish_trip(struct trip *trip, const struct request *request)
 {
-    return trip->l2->latency_fs + (LIKELY(request->kind == REQUEST_READ) ? read(trip)
-                                   : request->kind == REQUEST_WRITE      ? write(trip)
-                                                                         : atomic(trip, request));
+    uint32_t distance = (trip->slice + 1) * 0x9e3779b1 + trip->client->group * 0x5bd1e995;
+    return trip->l2->latency_fs - trip->l2->spread_fs + (trip->l2->spread_fs * distance >> 31) +
+           (LIKELY(request->kind == REQUEST_READ) ? read(trip)
+            : request->kind == REQUEST_WRITE      ? write(trip)
+                                                  : atomic(trip, request));
 }
 
 /* Fetches a whole line that no SM waits for: to its home, or on to the request's own partition. It counts only what

@@ -23,12 +23,12 @@ void ports_read(const struct l2 *l2, struct port_readings *readings, uint64_t pe
         take(&r, PORT_GROUP, group->write.busy_fs);
     }
     for (const struct l2_partition *part = l2->partitions; part < l2->partitions + l2->partition_count; part++) {
-        take(&r, PORT_BRIDGE, part->bridge.busy_fs);
         for (const struct l2_slice *slice = part->slices; slice < part->slices + l2->slice_count.value; slice++) {
             take(&r, PORT_SLICE, slice->tags.busy_fs);
-            take(&r, PORT_SLICE, slice->read.busy_fs);
-            take(&r, PORT_SLICE, slice->write.busy_fs - slice->atomic_busy_fs);
-            take(&r, PORT_ATOMICS, slice->atomic_busy_fs);
+            take(&r, PORT_SLICE, slice->output.busy_fs);
+            take(&r, PORT_SLICE, slice->input.busy_fs);
+            take(&r, PORT_BRIDGE, slice->bridge.busy_fs);
+            take(&r, PORT_ATOMICS, slice->atomics.busy_fs);
         }
     }
     const struct dram *dram = &l2->backing.dram;

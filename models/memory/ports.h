@@ -5,7 +5,7 @@
 
 enum port_kind {
     PORT_GROUP,  /* between a GPC and the crossbar, either way */
-    PORT_BRIDGE, /* into a partition of L2 */
+    PORT_BRIDGE, /* into a slice from the other partitions */
     PORT_SLICE,  /* a slice's tags, reads or writes */
     PORT_ATOMICS,
     PORT_CHANNEL,

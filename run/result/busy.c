@@ -1,5 +1,6 @@
 #include "run/result/busy.h"
 
+#include "models/memory/l1.h"
 #include <math.h>
 
 #define BOUNDING_SHARE 0.6 /* a resource this busy bounds the launch */
@@ -52,7 +53,9 @@ static void add_sm(struct load *load)
     add(load, RESOURCE_SHARED, shared > l1 ? shared + l1 : shared);
     add(load, RESOURCE_L1, shared > l1 ? l1 : shared + l1);
     add(load, RESOURCE_LSU, MAX(c[BUSY_LSU], c[BUSY_SPECIAL]) * each_pipe);
-    add_if_used(load, RESOURCE_CONSTANT, c[CONSTANT_LOAD + SECTORS] * m->constant_interval * load->cycle / load->sms);
+    add_if_used(load, RESOURCE_CONSTANT,
+                MAX(c[CONSTANT_LOAD + SECTORS] * m->constant_interval * load->cycle, c[CONSTANT_MISS_BUSY] * 1e-15) /
+                    load->sms);
     add_if_used(load, RESOURCE_TEXTURE,
                 c[TEXTURE_LOAD + REQUESTS] * WARP_LANES / m->texture_lanes * load->cycle / load->sms);
     add_if_used(load, RESOURCE_CLUSTER, c[REMOTE_BUSY] * 1e-15 / load->sms);
@@ -79,7 +82,7 @@ static void add_in_flight(struct load *load)
                                    (m->dram_ideal != 0 ? 0 : missed * m->dram_latency)) /
                                       looked_up;
     double write = m->l2_latency + (c[FAR_WRITE_SECTORS] + c[FAR_ATOMIC_SECTORS]) / MAX(written, 1) * m->far_latency;
-    double room = MAX(MIN(m->l1_in_flight, (m->l1_size - load->facts->occupancy.carveout_bytes) / m->line_size), 1);
+    double room = MAX(MIN(m->l1_in_flight, (double)l1_lines(m, load->facts->occupancy.carveout_bytes)), 1);
     add(load, RESOURCE_IN_FLIGHT,
         (c[SM_READ_REQUESTS] + c[SM_WRITE_REQUESTS]) * MAX(c[SM_READ_REQUESTS] > 0 ? read : 0, write) /
             (room * load->sms));
@@ -102,18 +105,17 @@ static void add_crossbar(struct load *load)
     double groups = MAX(c[L2_READ_SECTORS] / m->group_read_bandwidth, written / m->group_write_bandwidth) * sector;
     double crossbar =
         MAX(MAX(c[CROSSBAR_READ_BUSY] * 1e-15, out) / load->sms, busiest(load, PORT_GROUP, groups, m->sm_groups));
-    double bridges =
-        (c[FAR_READ_SECTORS] + c[FAR_WRITE_SECTORS] + c[FAR_ATOMIC_SECTORS]) * sector / m->bridge_bandwidth;
+
     add(load, RESOURCE_CROSSBAR, m->crossbar_ideal != 0 ? 0 : crossbar);
-    add(load, RESOURCE_BRIDGE, busiest(load, PORT_BRIDGE, bridges, m->l2_partitions));
+    add(load, RESOURCE_BRIDGE, busiest(load, PORT_BRIDGE, c[BRIDGE_BUSY] * 1e-15, m->l2_slices));
 }
 
 static void add_l2(struct load *load)
 {
     const struct machine *m = load->machine;
     const double *c = load->count;
-    double data = MAX(c[L2_READ_SECTORS] / m->slice_bandwidth, c[L2_WRITE_SECTORS] / m->slice_write_bandwidth) *
-                  m->sector_size * load->l2_cycle;
+    double data =
+        MAX(c[L2_READ_SECTORS] / m->slice_bandwidth * m->sector_size * load->l2_cycle, c[L2_INPUT_BUSY] * 1e-15);
     double atomics = (c[L2_ATOMIC_SECTORS] + c[L2_REDUCE_SECTORS]) * MAX(m->atomic_cycles, m->slow_atomic_cycles);
     add(load, RESOURCE_L2,
         m->l2_ideal != 0 ? 0 : busiest(load, PORT_SLICE, MAX(c[L2_BUSY] * 1e-15, data), m->l2_slices));

@@ -45,7 +45,7 @@ static double shrink_l2(struct machine *m, const struct machine *full, double sh
     double surplus = m->l2_slices / (full->l2_slices * share);
     m->l2_request_cycles *= surplus;
     m->l2_write_cycles *= surplus;
-    m->partial_write_cycles *= surplus;
+    m->slice_write_bandwidth /= surplus;
     return surplus;
 }
 

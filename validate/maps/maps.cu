@@ -242,6 +242,48 @@ extern "C" __global__ void stage(const float4 *data, float *out, unsigned lanes,
     keep(*reinterpret_cast<float *>(rows), out);
 }
 
+// Each of `lines` lanes writes a word of a line, and `gap` cycles later one `apart` words on; perhaps with a read
+// between.
+extern "C" __global__ void combine(float *data, float *out, unsigned lines, unsigned gap, unsigned apart, int reads)
+{
+    float sum = 0;
+    float *at = data + thread_number() * 32;
+#pragma unroll 1
+    for (int round = 0; round < 16; round++, at += gridDim.x * blockDim.x * 32) {
+        const unsigned start = clock();
+        if (threadIdx.x < lines)
+            at[0] = 1;
+        const float value = reads ? __ldca(data + (4 << 20) + (at - data) - threadIdx.x * 32) : 0;
+        while (gap && unsigned(clock()) - start < gap)
+            continue;
+        if (threadIdx.x < lines)
+            at[apart] = 2;
+        while (unsigned(clock()) - start < 6000)
+            continue;
+        sum += value;
+    }
+    keep(sum, out);
+}
+
+// Sixteen loads that hit in L1, `step` words apart, with the lanes `stride` words apart.
+template <int step> __device__ inline void hit(const float *data, float *out, unsigned stride, int rounds)
+{
+    float sum = 0;
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++) {
+        const float *at = data + threadIdx.x % 32 * stride + round % 4 * 32;
+#pragma unroll
+        for (int i = 0; i < 16; i++)
+            sum += at[i * step];
+    }
+    keep(sum, out);
+}
+
+extern "C" __global__ void hits(const float *__restrict__ data, float *out, int step, unsigned stride, int rounds)
+{
+    step == 1 ? hit<1>(data, out, stride, rounds) : hit<32>(data, out, stride, rounds);
+}
+
 enum Stream { READS, WRITES, READS_EVICT_FIRST, WRITES_EVICT_FIRST, READS_BESIDE_EVICT_LAST };
 
 // Blocks pass over a table of `count` pieces again and again, while a stream goes by at the same rate.
