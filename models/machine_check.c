@@ -22,7 +22,7 @@ bool machine_check(const struct machine *m, struct diag *diag)
 {
     static const char *const powers[] = {"cache.line_size",    "cache.sector_size", "shared.bank_width",
                                          "constant.line_size", "l2.slice_granule",  "l2.home_granule",
-                                         "dram.burst",         "dram.row_size"};
+                                         "l2.slice_span",      "dram.burst",        "dram.row_size"};
     if (machine_origin(m, machine_find_setting("shared.size")) >= ORIGIN_CHANGE &&
         !within(m, "shared.size", 0, m->l1_size, "is above l1.size, out of which it is carved, so raise that too",
                 diag))

@@ -124,6 +124,10 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Work that may wait for the port to L2 before warps take turns by age") \
     X(l1_in_flight, "l1.in_flight", FOR_GPU, COUNT, 1024, 1, 16384, \
       "Requests to L2 that an SM can have open; each read also holds a line") \
+    X(combining_lines, "l1.combining_lines", FOR_GPU, COUNT, 28, 0, 128, \
+      "Stores to L2 that wait for others to the same line") \
+    X(combining_time, "l1.combining_time", FOR_GPU, CYCLES, 6, 0, 100, "A pause in stores that sends them on") \
+    X(egress, "l1.egress", FOR_GPU, CYCLES, 0, 0, 100, "x") \
     X(l1_ideal, "l1.ideal", FOR_GPU, FLAG, 0, 0, 1, "Every load and store hits") \
     X(constant_latency, "constant.latency", FOR_GPU, CYCLES, 26, 1, 2000, "From an indexed constant load to its use") \
     X(constant_interval, "constant.interval", FOR_GPU, CYCLES, 2, 0, 100, \
@@ -173,6 +177,8 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(l2_request_cycles, "l2.request_cycles", FOR_GPU, NUMBER, 1, 0, 100, \
       "L2 cycles of a slice's tags for a read or an atomic") \
     X(slice_granule, "l2.slice_granule", FOR_GPU, BYTES, 512, 32, 1 << 20, "Neighbouring bytes that go to one slice") \
+    X(slice_span, "l2.slice_span", FOR_GPU, BYTES, 2048, 32, 1 << 24, \
+      "What each slice or channel gets before the hash, which reaches a power of two of them, moves on") \
     X(home_granule, "l2.home_granule", FOR_GPU, BYTES, 4096, 32, 1 << 24, \
       "Neighbouring bytes whose home is one partition") \
     X(l2_write_cycles, "l2.write_cycles", FOR_GPU, NUMBER, 1, 0, 100, "L2 cycles of a slice's tags for a write") \

@@ -67,6 +67,7 @@ static void start_warps(struct thread_block *block, uint64_t time_fs)
         warp->scheduler = (uint8_t)scheduler;
         warp->exits = pattern;
         warp->in_step = false;
+        warp->unread_slots = 0;
         warp->spin_epoch = 0;
         warp_schedule(sm, warp, sm->start_fs);
         sm->start_fs += block->running->timing.warp_start_fs;

@@ -165,6 +165,8 @@ static ALWAYS_INLINE void run_warp(struct sm *sm, struct warp *warp, uint64_t du
             put_down(&turn, step, false);
             return;
         }
+        if (step->wait & warp->unread_slots && turn.now_fs <= limit_fs)
+            read_arrivals(&turn, step);
         if (turn.now_fs > limit_fs && !step->keeps_turn) {
             put_down(&turn, step, true);
             warp_schedule_here(sm, warp, turn.now_fs);

@@ -1,5 +1,7 @@
 /* The pipeline from a warp to L1: the time that an access takes of the tags and the data array, and the scoreboard slot
  * that waits for its misses. */
+#include <limits.h>
+
 #include "models/gpu/parts.h"
 
 static ALWAYS_INLINE struct l1_access begin(struct warp *warp, const struct step *step, enum request_kind kind,
@@ -75,6 +77,37 @@ static unsigned deepest_tag_bank(const union word *words, unsigned count, uint32
     return deepest;
 }
 
+/* A load that misses reads the data array once its lines have come. Its own requests leave one after another, and
+ * meanwhile the loads before it are read. */
+static ALWAYS_INLINE void read_later(struct sm *sm, struct warp *warp, unsigned slot, unsigned wavefronts,
+                                     unsigned requests)
+{
+    unsigned kept = warp->unread_slots >> slot & 1, all = kept * UNREAD(sm, warp, slot).all,
+             last = kept * UNREAD(sm, warp, slot).last;
+    UNREAD(sm, warp, slot).all = (uint16_t)MIN(all + wavefronts, UINT16_MAX);
+    UNREAD(sm, warp, slot).last = (uint16_t)MIN(last - MIN(last, requests) + wavefronts, UINT16_MAX);
+    warp->unread_slots |= (uint8_t)(1u << slot);
+}
+
+/* Stores gather in a buffer, which is sent on once no more follow. Schedulers that have stores waiting take turns, so
+ * each has only its share of the buffer. */
+static ALWAYS_INLINE void open_combining(struct l1_access *a, struct sm *sm, const struct warp *warp, uint64_t now_fs,
+                                         uint64_t drained_fs)
+{
+    const struct timing *timing = warp->timing;
+    uint64_t last_fs = 0;
+    unsigned storing = 1;
+    for (unsigned i = 0; i < sm->gpu->schedulers; i++) {
+        storing += i != warp->scheduler && sm->stored_fs[i] > now_fs;
+        last_fs = MAX(last_fs, sm->stored_fs[i]);
+    }
+    if (a->start_fs > last_fs + timing->combining_fs)
+        sm->storing_since_fs = a->start_fs;
+    sm->stored_fs[warp->scheduler] = drained_fs;
+    a->combines_lines = timing->combining_lines / storing;
+    a->combines_fs = sm->storing_since_fs - 1;
+}
+
 static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *step, const union word *words,
                                         uint64_t *row, uint64_t event_fs, uint64_t now_fs, enum l1_path path)
 {
@@ -106,11 +139,20 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
         a.start_fs = start_fs + timing->texture_fs;
         a.ready_fs = sm->texture_fs + timing->l1_fs + timing->texture_fs;
     }
+    if (path == PATH_STORE)
+        open_combining(&a, sm, warp, now_fs, drained_fs);
+    uint64_t hit_fs = a.ready_fs;
     uint32_t made = sm->l1.misses.made;
     unsigned sectors = pass_lines(&a, block, step, words, access.count, shift, path);
     made = sm->l1.misses.made - made;
     sm->lead_fs = made ? a.start_fs - now_fs : sm->lead_fs;
     sm->data_fs = granted_fs + service_fs;
+    if (a.reads && slot < CHAR_BIT && (a.awaited || a.ready_fs > hit_fs)) {
+        read_later(sm, warp, slot, access.cycles, made);
+        sm->data_fs -= data_fs;
+    }
+    if (!a.reads)
+        sm->data_fs += made * timing->egress_fs;
     end(&a, sm, warp, slot);
     uint64_t *counters = row + step->l1_counters[local];
     counters[REQUESTS]++;

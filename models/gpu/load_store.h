@@ -38,6 +38,22 @@ static ALWAYS_INLINE uint64_t use_data_array(struct turn *turn, const struct ste
     return drained_fs;
 }
 
+/* The loads that a step waits for read the lines that they missed. */
+static ALWAYS_INLINE void read_arrivals(struct turn *turn, const struct step *step)
+{
+    struct sm *sm = turn->sm;
+    struct warp *warp = turn->warp;
+    uint64_t each_fs = turn->timing->l1_wavefront_fs, read_fs = 0;
+    EACH_BIT (slot, step->wait & warp->unread_slots) {
+        uint64_t arrival_fs = READY_FS(sm, warp, slot), due_fs = MIN(arrival_fs, turn->event_fs),
+                 start_fs = MAX(sm->data_fs, due_fs);
+        read_fs = MAX(read_fs, arrival_fs + start_fs - due_fs + (UNREAD(sm, warp, slot).last - 1) * each_fs);
+        sm->data_fs = start_fs + UNREAD(sm, warp, slot).all * each_fs;
+    }
+    warp->unread_slots &= (uint8_t)~step->wait;
+    stall_until(turn, read_fs, step, STALL_LONG_SCOREBOARD);
+}
+
 static inline void count_shared(const struct step *step, enum counter first, struct resolved_access access)
 {
     uint64_t *row = step->row;
@@ -47,19 +63,21 @@ static inline void count_shared(const struct step *step, enum counter first, str
     row[first + IDEAL_WAVEFRONTS] += access.ideal;
 }
 
-/* Without a native instruction, the warp loads and swaps once for each lane on the busiest address. */
+/* Without a native instruction, the warp loads and swaps until all lanes have won, and one in each bank wins a round.
+ * A round's load conflicts as far as the lanes that are left have different addresses. */
 static ALWAYS_INLINE uint64_t emulate_atomic(struct turn *turn, const struct step *step, struct resolved_access access)
 {
     const struct timing *timing = turn->timing;
-    uint64_t conflicts = (uint64_t)access.cycles * (access.tags + 1) / 2,
-             latency_fs = access.tags * timing->swap_loop_fs;
+    uint64_t rounds = ceil_div(access.cycles, MAX(access.ideal, 1)), addresses = rounds - MIN(access.tags, rounds) + 1,
+             loads = (rounds + addresses * (addresses - 1) / 2) * access.ideal,
+             latency_fs = rounds * timing->swap_loop_fs;
     uint64_t start_fs = turn->now_fs,
              done_fs = use_data_array(turn, step,
-                                      access.tags * timing->wavefront_fs +
-                                          (conflicts + access.tags) * timing->atomic_wavefront_fs);
-    step->row[SHARED_LOAD + INSTRUCTIONS] += access.tags;
-    step->row[SHARED_LOAD + WAVEFRONTS] += access.cycles;
-    step->row[SHARED_LOAD + IDEAL_WAVEFRONTS] += access.tags;
+                                      loads * timing->wavefront_fs + 2 * access.cycles * timing->atomic_wavefront_fs);
+    step->row[SHARED_LOAD + INSTRUCTIONS] += rounds;
+    step->row[SHARED_LOAD + WAVEFRONTS] += loads;
+    step->row[SHARED_LOAD + IDEAL_WAVEFRONTS] += rounds * access.ideal;
+    step->row[SHARED_ATOMIC + WAVEFRONTS] += access.cycles;
     stall_until(turn, MAX(done_fs + timing->shared_fs, start_fs + latency_fs), step, STALL_SHORT_SCOREBOARD);
     return turn->now_fs;
 }

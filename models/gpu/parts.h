@@ -56,7 +56,8 @@ struct warp {
     uint8_t state, place, index, scheduler; /* place: in its SM; index: in its block */
     bool exits, awaited;                    /* awaited: time_fs is when its step can start */
     bool in_step;                           /* its next pull has an effect, and so must wait for its time */
-    uint64_t drained_fs;                    /* when L1 and shared memory have taken all its accesses */
+    uint8_t unread_slots; /* of the first eight, those whose loads have yet to read what they missed */
+    uint64_t drained_fs;  /* when L1 and shared memory have taken all its accesses */
     struct thread_block *block;
     uint64_t spin_epoch;
     uint32_t last_request; /* 1 more than that of its last cp.async */
@@ -72,12 +73,16 @@ struct residents {
     struct {
         uint64_t ready_fs[SM_MAX_WARPS];
         uint16_t open[SM_MAX_WARPS]; /* requests that it waits for */
+        struct {
+            uint16_t all, last; /* last: those that cannot start before its last line has come */
+        } unread[SM_MAX_WARPS]; /* wavefronts of loads that missed */
     } slots[SLOT_COUNT];
     uint64_t start_fs[SM_MAX_WARPS], scheduler_states[SM_MAX_SCHEDULERS][WARP_SCHEDULER_WORDS]; /* for a policy */
     word_list words[SM_MAX_WARPS]; /* of those whose blocks have no pattern */
 };
 
 #define READY_FS(sm, warp, slot) ((sm)->residents->slots[slot].ready_fs[(warp)->place])
+#define UNREAD(sm, warp, slot) ((sm)->residents->slots[slot].unread[(warp)->place])
 #define OPEN(sm, warp, slot) ((sm)->residents->slots[slot].open[(warp)->place])
 
 struct thread_block {
@@ -128,6 +133,7 @@ struct sm {
     uint8_t scheduler_warps[SM_MAX_SCHEDULERS];
     struct residents *residents;
     struct constant_cache constants;
+    uint64_t stored_fs[SM_MAX_SCHEDULERS], storing_since_fs; /* the end of each one's last store; the last pause */
     _Alignas(64) uint64_t due_fs[SM_MAX_WARPS];
     uint64_t pipes_fs[SM_MAX_SCHEDULERS][PIPE_COUNT]; /* when each is next free */
 };
@@ -273,12 +279,13 @@ void sm_take_answers(struct sm *sm);
 static ALWAYS_INLINE uint64_t sender_of(const struct sm *sm, enum request_kind kind, const struct step *step,
                                         uint32_t waiter)
 {
-    return (struct request){.sm = (uint16_t)sm->index,
-                            .kind = kind,
-                            .hints = step->hints,
-                            .is_slow_atomic =
-                                (kind == REQUEST_ATOMIC || kind == REQUEST_REDUCE) && step->flags & OP_EMULATED,
-                            .waiter = waiter}
+    return (struct request){
+        .sm = (uint16_t)sm->index,
+        .kind = kind,
+        .is_copy = op_is(step->kind, KIND_BULK) || (step->kind == OP_COPY && step->l1_path == PATH_BYPASS),
+        .hints = step->hints,
+        .is_slow_atomic = (kind == REQUEST_ATOMIC || kind == REQUEST_REDUCE) && step->flags & OP_EMULATED,
+        .waiter = waiter}
         .sender;
 }
 

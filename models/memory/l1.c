@@ -31,7 +31,7 @@ void l1_reset(struct l1 *l1, const struct machine *m, uint32_t carveout_bytes)
 {
     uint64_t lines = l1_lines(m, carveout_bytes);
     cache_reset(&l1->data, lines);
-    l1->misses.limit = (uint32_t)MAX(MIN(m->l1_in_flight, lines), 1);
+    l1->misses.limits[0] = (uint32_t)MAX(MIN(m->l1_in_flight, lines), 1);
 }
 
 static uint64_t own_sender(const struct l1 *l1, enum request_kind kind)

@@ -7,7 +7,7 @@
 #include "models/memory/miss_queue.h"
 
 enum l1_write_policy { WRITE_THROUGH, WRITE_AROUND, WRITE_BACK };
-enum { L1_OPEN_STORES_SHIFT = 6 };
+enum { L1_OPEN_STORES_SHIFT = 8 };
 
 struct l1 {
     struct cache data;
@@ -16,7 +16,7 @@ struct l1 {
     uint64_t *prefetcher_state;
     const struct write_back_charger *charger;
     uint16_t sm;
-    uint32_t stores[1 << L1_OPEN_STORES_SHIFT]; /* the latest request of each warp to each line, by a hash */
+    uint32_t stores[1 << L1_OPEN_STORES_SHIFT]; /* the latest request to each line, by a hash */
 };
 
 /* A zeroed L1 may be destroyed. False if the host has no room. */
@@ -46,7 +46,9 @@ struct l1_access {
     uint64_t settled_fs; /* no access will start before this, so earlier arrivals can be forgotten */
     uint64_t sender;     /* of its requests */
     uint32_t waiter;
-    unsigned warp; /* its slot in the SM */
+    unsigned warp;           /* its slot in the SM */
+    uint32_t combines_lines; /* a store may join one of so many requests before it, */
+    uint64_t combines_fs;    /* if that leaves after this */
     bool reads, evict_first, evict_last;
     unsigned hits, awaited; /* sectors; requests whose answers the waiter will be told of */
 };
@@ -115,7 +117,7 @@ static ALWAYS_INLINE bool l1_load(struct l1_access *a, uint32_t line, uint32_t g
     return true;
 }
 
-/* A store that goes on to L2 joins one of the same warp to the same line that has not left yet. */
+/* A store that goes on to L2 may join one to the same line that has not left yet. */
 static ALWAYS_INLINE void l1_store(struct l1_access *a, uint32_t line, uint32_t granules, enum l1_write_policy policy)
 {
     struct l1 *l1 = a->l1;
@@ -144,8 +146,9 @@ static ALWAYS_INLINE void l1_store(struct l1_access *a, uint32_t line, uint32_t 
     if (UNLIKELY(granules != UINT32_MAX) && policy == WRITE_THROUGH &&
         line_lacks(held, pieces_widen(l1->misses.sectors, granules)))
         line_note_written(cache, held, granules);
-    uint32_t *latest = &l1->stores[((line * 0x9e3779b1 >> (32 - L1_OPEN_STORES_SHIFT)) + a->warp) % COUNT(l1->stores)];
-    if (miss_queue_merge(&l1->misses, *latest, (struct line_access){line, granules}, a->start_fs))
+    uint32_t *latest = &l1->stores[line * 0x9e3779b1 >> (32 - L1_OPEN_STORES_SHIFT)];
+    if (l1->misses.made - *latest <= a->combines_lines &&
+        miss_queue_merge(&l1->misses, *latest, (struct line_access){line, granules}, a->combines_fs))
         return;
     *latest = l1->misses.made;
     l1_send(a, line, granules);

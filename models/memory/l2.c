@@ -13,7 +13,7 @@ bool l2_create(struct l2 *l2, const struct machine *m)
     *l2 = (struct l2){
         .clients = xcalloc((size_t)m->sm_count, sizeof *l2->clients),
         .groups = xcalloc((size_t)m->sm_groups, sizeof *l2->groups),
-        .slice_count = divisor_make((uint32_t)m->l2_slices / partitions),
+        .slices = interleave_make((uint32_t)m->l2_slices / partitions, m->slice_span / m->slice_granule),
         .sectors = pieces_make(m->sector_size, m->line_size),
         .bursts = pieces_make(MAX(m->dram_burst, m->sector_size), m->line_size),
         .homes = divisor_make(partitions),
@@ -60,7 +60,7 @@ bool l2_create(struct l2 *l2, const struct machine *m)
     }
     bool ok = backing_create(&l2->backing, m);
     for (unsigned i = 0; i < partitions; i++) {
-        l2->partitions[i].slices = xcalloc(l2->slice_count.value, sizeof(struct l2_slice));
+        l2->partitions[i].slices = xcalloc(l2->slices.count.value, sizeof(struct l2_slice));
         ok &= cache_create(&l2->partitions[i].cache, (uint64_t)(m->l2_size / m->line_size / partitions),
                            (unsigned)m->l2_ways, POLICY(REPLACEMENTS, m->l2_replacement));
     }

@@ -53,8 +53,8 @@ struct l2 {
     struct l2_partition partitions[L2_MAX_PARTITIONS];
     struct l2_client *clients;
     struct l2_group *groups;
-    struct divisor slice_count; /* in a partition */
-    struct divisor homes;       /* the partitions */
+    struct interleave slices; /* of a partition */
+    struct divisor homes;     /* the partitions */
     struct pieces sectors, bursts;
     uint32_t group_count, partition_count, slice_shift, home_shift, coalescer_reads;
     uint32_t most_dirty, most_incomplete; /* lines of a set, in 256ths */

@@ -17,7 +17,8 @@ static ALWAYS_INLINE struct l2_shared_read *shared_read(struct l2_group *group, 
  * slices of the same numbers. */
 static void find_routes(const struct l2 *l2, const struct l2_ticket *tickets, size_t count, struct routes *restrict out)
 {
-    struct divisor sets = l2->partitions[0].cache.set_count, slices = l2->slice_count, homes = l2->homes;
+    struct divisor sets = l2->partitions[0].cache.set_count, homes = l2->homes;
+    struct interleave slices = l2->slices;
     uint32_t lines[ROUTES + AHEAD], slice_shift = l2->slice_shift, home_shift = l2->home_shift;
     for (size_t i = 0; i < count; i++)
         lines[i] = tickets[i].line;
@@ -26,7 +27,7 @@ static void find_routes(const struct l2 *l2, const struct l2_ticket *tickets, si
         out->homes[i] = spread(homes, lines[i] >> home_shift, &round);
         uint32_t at_home = round << home_shift | (lines[i] & ((1u << home_shift) - 1));
         out->sets[i] = spread(sets, at_home, &unused);
-        out->slices[i] = spread(slices, at_home >> slice_shift, &unused);
+        out->slices[i] = interleave_place(slices, at_home >> slice_shift, &unused);
     }
 }
 

@@ -9,7 +9,7 @@ void miss_queue_create(struct miss_queue *queue, uint32_t most_open, struct piec
                                  .answers_fs = xcalloc(answers, sizeof(uint64_t)),
                                  .ring_mask = FIRST_RING - 1,
                                  .answer_mask = answers - 1,
-                                 .limit = most_open,
+                                 .limits = {most_open, most_open},
                                  .sectors = sectors};
 }
 

@@ -23,15 +23,16 @@ struct miss_follower {
 struct miss_queue {
     struct request *ring;
     uint64_t *answers_fs; /* of the latest that were served */
-    uint32_t ring_mask, answer_mask, limit;
+    uint32_t ring_mask, answer_mask;
+    uint32_t limits[2];                    /* for those that hold a line of L1, and for copies, which do not */
     uint32_t served, timed, made, leaving; /* leaving: handed to L2, but their waiters are not told yet */
     struct pieces sectors;
-    uint64_t request_fs, write_sector_fs; /* of its port to the crossbar; the owner sets them, and `limit` */
+    uint64_t request_fs, write_sector_fs; /* of its port to the crossbar; the owner sets them, and the first limit */
     uint64_t free_fs, written_fs;         /* of that port; when all stores so far have reached L2 */
     VEC(struct miss_follower) followers;
 };
 
-/* `limit` may later be anything from 1 to `most_open`. */
+/* The first limit may later be anything from 1 to `most_open`. */
 void miss_queue_create(struct miss_queue *queue, uint32_t most_open, struct pieces sectors);
 void miss_queue_destroy(struct miss_queue *queue);
 void miss_queue_grow(struct miss_queue *queue);
@@ -47,15 +48,19 @@ static inline bool miss_queue_is_full(const struct miss_queue *queue)
     return queue->timed != queue->made;
 }
 
+/* A write takes the port for its address, and then for its data. */
+static ALWAYS_INLINE uint64_t miss_queue_write_fs(const struct miss_queue *queue, uint32_t granules)
+{
+    return MAX(2 * queue->request_fs, pieces_count(queue->sectors, granules) * queue->write_sector_fs);
+}
+
 /* When the next request leaves, once there is room for it. */
-static ALWAYS_INLINE uint64_t miss_queue_time(struct miss_queue *queue, uint64_t ready_fs, bool reads,
+static ALWAYS_INLINE uint64_t miss_queue_time(struct miss_queue *queue, uint64_t ready_fs, bool reads, uint32_t limit,
                                               uint32_t granules, uint64_t *counters)
 {
-    uint64_t room_fs = queue->answers_fs[(queue->timed++ - queue->limit) & queue->answer_mask],
-             service_fs = queue->request_fs;
+    uint64_t room_fs = queue->answers_fs[(queue->timed++ - limit) & queue->answer_mask], service_fs = queue->request_fs;
     if (!reads) {
-        service_fs = MAX(2 * service_fs /* its address, then its data */,
-                         pieces_count(queue->sectors, granules) * queue->write_sector_fs);
+        service_fs = miss_queue_write_fs(queue, granules);
         counters[CROSSBAR_WRITE_BUSY] += service_fs;
     }
     ready_fs = MAX(MAX(ready_fs, queue->free_fs), room_fs);
@@ -67,13 +72,14 @@ static ALWAYS_INLINE uint64_t miss_queue_time(struct miss_queue *queue, uint64_t
 static ALWAYS_INLINE void miss_queue_send(struct miss_queue *queue, uint64_t ready_fs, uint64_t *counters,
                                           struct line_access line, uint64_t sender, bool reads)
 {
-    uint32_t number = queue->made, open = number - queue->served;
+    uint32_t number = queue->made, open = number - queue->served,
+             limit = queue->limits[(struct request){.sender = sender}.is_copy];
     if (UNLIKELY(open > queue->ring_mask))
         miss_queue_grow(queue);
     struct request *request = &queue->ring[number & queue->ring_mask];
     queue->made = number + 1;
-    request->time_fs = LIKELY(queue->timed == number && open < queue->limit)
-                           ? miss_queue_time(queue, ready_fs, reads, line.granules, counters)
+    request->time_fs = LIKELY(queue->timed == number && open < limit)
+                           ? miss_queue_time(queue, ready_fs, reads, limit, line.granules, counters)
                            : ready_fs;
     request->counters = counters;
     request->line = line.line;
@@ -81,16 +87,21 @@ static ALWAYS_INLINE void miss_queue_send(struct miss_queue *queue, uint64_t rea
     request->sender = sender;
 }
 
-/* Adds a store to a request, if that is a write of the same sectors which leaves after `now_fs`. */
-static ALWAYS_INLINE bool miss_queue_merge(struct miss_queue *queue, uint32_t request, struct line_access line,
-                                           uint64_t now_fs)
+/* Adds a store to a request, if that is a write of the same line which leaves after `after_fs`. */
+static ALWAYS_INLINE bool miss_queue_merge(struct miss_queue *queue, uint32_t number, struct line_access line,
+                                           uint64_t after_fs)
 {
     uint32_t unsent = queue->served + queue->leaving;
-    struct request *old = &queue->ring[request & queue->ring_mask];
-    if (request - unsent >= queue->made - unsent || old->line != line.line || old->kind != REQUEST_WRITE ||
-        old->time_fs <= now_fs ||
-        pieces_touched(queue->sectors, line.granules) & ~pieces_touched(queue->sectors, old->granules))
+    struct request *old = &queue->ring[number & queue->ring_mask];
+    if (number - unsent >= queue->made - unsent || old->line != line.line || old->kind != REQUEST_WRITE ||
+        old->time_fs <= after_fs)
         return false;
+    if (number - unsent < queue->timed - unsent) {
+        uint64_t more_fs =
+            miss_queue_write_fs(queue, old->granules | line.granules) - miss_queue_write_fs(queue, old->granules);
+        queue->free_fs += more_fs;
+        old->counters[CROSSBAR_WRITE_BUSY] += more_fs;
+    }
     old->granules |= line.granules;
     return true;
 }
@@ -167,10 +178,13 @@ miss_queue_answer(struct miss_queue *queue,
         else
             tell(owner, follower->waiter, 1, answers_fs[follower->request & answer_mask]);
     queue->followers.count = kept;
-    while (queue->timed != queue->made && queue->timed - end < queue->limit) {
+    while (queue->timed != queue->made) {
         struct request *request = &queue->ring[queue->timed & ring_mask];
-        request->time_fs = miss_queue_time(queue, request->time_fs, request->kind == REQUEST_READ, request->granules,
-                                           request->counters);
+        uint32_t limit = queue->limits[request->is_copy];
+        if (queue->timed - end >= limit)
+            break;
+        request->time_fs = miss_queue_time(queue, request->time_fs, request->kind == REQUEST_READ, limit,
+                                           request->granules, request->counters);
     }
 }
 
@@ -179,7 +193,7 @@ static ALWAYS_INLINE void miss_queue_warm(const struct miss_queue *queue)
 {
     for (uint32_t i = 0; i < MIN(queue->leaving, 32); i += 8) {
         __builtin_prefetch(&queue->answers_fs[(queue->served + i) & queue->answer_mask]);
-        __builtin_prefetch(&queue->answers_fs[(queue->timed - queue->limit + i) & queue->answer_mask]);
+        __builtin_prefetch(&queue->answers_fs[(queue->timed - queue->limits[0] + i) & queue->answer_mask]);
     }
     for (uint32_t i = 0; i < MIN(queue->leaving, 32); i += 2)
         __builtin_prefetch(&queue->ring[(queue->made + i) & queue->ring_mask]);

@@ -23,7 +23,7 @@ void ports_read(const struct l2 *l2, struct port_readings *readings, uint64_t pe
         take(&r, PORT_GROUP, group->write.busy_fs);
     }
     for (const struct l2_partition *part = l2->partitions; part < l2->partitions + l2->partition_count; part++) {
-        for (const struct l2_slice *slice = part->slices; slice < part->slices + l2->slice_count.value; slice++) {
+        for (const struct l2_slice *slice = part->slices; slice < part->slices + l2->slices.count.value; slice++) {
             take(&r, PORT_SLICE, slice->tags.busy_fs);
             take(&r, PORT_SLICE, slice->output.busy_fs);
             take(&r, PORT_SLICE, slice->input.busy_fs);
@@ -32,7 +32,7 @@ void ports_read(const struct l2 *l2, struct port_readings *readings, uint64_t pe
         }
     }
     const struct dram *dram = &l2->backing.dram;
-    for (uint32_t i = 0; i < dram->channel_count.value; i++)
+    for (uint32_t i = 0; i < dram->channel_count; i++)
         take(&r, PORT_CHANNEL, dram->channels[i].busy_fs);
     if (!l2->host)
         return;

@@ -24,7 +24,8 @@ struct request {
     uint32_t line, granules;
     union {
         struct {
-            uint64_t sm : 16, kind : 8;
+            uint64_t sm : 16, kind : 7;
+            uint64_t is_copy : 1;        /* to or from shared memory, past L1 */
             uint64_t hints : 7;          /* enum request_hint */
             uint64_t is_slow_atomic : 1; /* an atomic on floats or on 64 bits */
             uint64_t waiter : 32;        /* the SM's own */

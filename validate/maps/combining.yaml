@@ -1,24 +1,23 @@
-# Two stores to the same sectors: of 1 to 32 lines at once; of one line 16 to 4,096 cycles apart; to other sectors; with a read between.
+# Two stores to the same 1 to 32 lines, by 1, 4 and 16 warps an SM; then to other sectors; then by two warps.
 source: generated/maps.ptx
 buffers:
-  data: {type: f32, count: 8 << 20}
-  out: {type: f32, count: 1}
+  data: {type: f32, count: 4 << 20}
 launches:
   - kernel: combine
-    repeat: 10
+    repeat: 27
     index: i
-    grid: "132"
-    block: "32"
-    args: [data, out, "i < 4 ? 1 + i : i < 7 ? 2 * i - 2 : 4 * (i - 4) + i / 9 * 12", 0, 1, 0]
+    grid: "32"
+    block: "32 << i / 9 * 2"
+    args: [data, "i % 9 < 4 ? 1 << i % 9 : i % 9 * 4 - 4 + i % 9 / 8 * 4", 1, 0]
   - kernel: combine
-    repeat: 9
+    repeat: 6
     index: i
-    grid: "132"
-    block: "32"
-    args: [data, out, 1, "16 << i", 1, 0]
+    grid: "32"
+    block: "32 << i / 3 * 4"
+    args: [data, "i % 3 ? 4 + i % 3 / 2 * 8 : 1", 8, 0]
   - kernel: combine
-    repeat: 4
+    repeat: 6
     index: i
-    grid: "132"
-    block: "32"
-    args: [data, out, 1, "i % 2 * 64", "i < 2 ? 8 : 1", "i / 2"]
+    grid: "32"
+    block: "64 << i / 3 * 3"
+    args: [data, "i % 3 ? 4 + i % 3 / 2 * 8 : 1", 1, 1]

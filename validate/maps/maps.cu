@@ -242,27 +242,29 @@ extern "C" __global__ void stage(const float4 *data, float *out, unsigned lanes,
     keep(*reinterpret_cast<float *>(rows), out);
 }
 
-// Each of `lines` lanes writes a word of a line, and `gap` cycles later one `apart` words on; perhaps with a read
-// between.
-extern "C" __global__ void combine(float *data, float *out, unsigned lines, unsigned gap, unsigned apart, int reads)
+// Each of `lines` lanes writes a word of a line, and at once another `apart` words on. With `sharing`, two warps write
+// to the same lines instead, once each.
+template <bool sharing> __device__ inline void write_twice(float *data, unsigned lines, unsigned apart)
 {
-    float sum = 0;
-    float *at = data + thread_number() * 32;
+    const unsigned warp = thread_number() / 32, lane = threadIdx.x % 32;
+    float *at = data + ((warp >> sharing) * 32 + lane) * 32 + (sharing ? warp % 2 * apart : 0), *next = at + apart;
 #pragma unroll 1
-    for (int round = 0; round < 16; round++, at += gridDim.x * blockDim.x * 32) {
+    for (int round = 0; round < 8; round++) {
         const unsigned start = clock();
-        if (threadIdx.x < lines)
-            at[0] = 1;
-        const float value = reads ? __ldca(data + (4 << 20) + (at - data) - threadIdx.x * 32) : 0;
-        while (gap && unsigned(clock()) - start < gap)
+        __syncthreads();
+        if (lane < lines) {
+            *at = 1;
+            if (!sharing)
+                *next = 2;
+        }
+        while (unsigned(clock()) - start < 4000)
             continue;
-        if (threadIdx.x < lines)
-            at[apart] = 2;
-        while (unsigned(clock()) - start < 6000)
-            continue;
-        sum += value;
     }
-    keep(sum, out);
+}
+
+extern "C" __global__ void combine(float *data, unsigned lines, unsigned apart, int sharing)
+{
+    sharing ? write_twice<true>(data, lines, apart) : write_twice<false>(data, lines, apart);
 }
 
 // Sixteen loads that hit in L1, `step` words apart, with the lanes `stride` words apart.
