@@ -127,7 +127,6 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(combining_lines, "l1.combining_lines", FOR_GPU, COUNT, 28, 0, 128, \
       "Stores to L2 that wait for others to the same line") \
     X(combining_time, "l1.combining_time", FOR_GPU, CYCLES, 6, 0, 100, "A pause in stores that sends them on") \
-    X(egress, "l1.egress", FOR_GPU, CYCLES, 0, 0, 100, "x") \
     X(l1_ideal, "l1.ideal", FOR_GPU, FLAG, 0, 0, 1, "Every load and store hits") \
     X(constant_latency, "constant.latency", FOR_GPU, CYCLES, 26, 1, 2000, "From an indexed constant load to its use") \
     X(constant_interval, "constant.interval", FOR_GPU, CYCLES, 2, 0, 100, \

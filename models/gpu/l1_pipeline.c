@@ -146,13 +146,12 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
     unsigned sectors = pass_lines(&a, block, step, words, access.count, shift, path);
     made = sm->l1.misses.made - made;
     sm->lead_fs = made ? a.start_fs - now_fs : sm->lead_fs;
+    service_fs += a.reads ? 0 : made * timing->l1_wavefront_fs; /* what goes to L2 is read out again */
     sm->data_fs = granted_fs + service_fs;
     if (a.reads && slot < CHAR_BIT && (a.awaited || a.ready_fs > hit_fs)) {
         read_later(sm, warp, slot, access.cycles, made);
         sm->data_fs -= data_fs;
     }
-    if (!a.reads)
-        sm->data_fs += made * timing->egress_fs;
     end(&a, sm, warp, slot);
     uint64_t *counters = row + step->l1_counters[local];
     counters[REQUESTS]++;

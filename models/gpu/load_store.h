@@ -88,7 +88,8 @@ static ALWAYS_INLINE uint64_t access_shared_slowly(struct turn *turn, const stru
 {
     const struct timing *timing = turn->timing;
     bool updates = step->l1_path == PATH_UPDATE;
-    if (updates) /* the card does not count loads from other SMs here */
+    access.cycles *= updates && step->amount ? 2 : 1; /* a swap has two operands */
+    if (updates)                                      /* the card does not count loads from other SMs here */
         count_shared(step, step->shared_counter, access);
     uint64_t done_fs =
         UNLIKELY(step->flags & OP_EMULATED)

@@ -103,13 +103,27 @@ static enum op_space timed_space(enum ptx_space space)
                                  : SPACE_CONSTANT;
 }
 
+/* The swap of a spin loop is tried only by the first lane in each bank of shared memory. */
+static uint32_t lanes_that_try(const struct warp *warp, const struct step *step, uint32_t mask)
+{
+    enum { BANKS = 32, BANK_BYTES = 4 };
+    uint32_t banks = 0;
+    EACH_BIT (lane, form_has(&step->inst->form, MOD_SPIN) ? mask : 0) {
+        struct place place = place_of(step->space, lane_get(warp, step->sources, lane));
+        uint32_t bank = (uint32_t)(place.space == PTX_SHARED) << place.address / BANK_BYTES % BANKS;
+        mask &= ~((uint32_t)((banks & bank) != 0) << lane);
+        banks |= bank;
+    }
+    return mask;
+}
+
 void access_record(struct warp *warp, const struct step *step, uint32_t mask, unsigned source, enum ptx_space space)
 {
     uint64_t addresses[WARP_LANES];
     enum ptx_space first = space ? space : PTX_GLOBAL;
     uint32_t timed = 0; /* a generic access is timed in the space of its first lane */
     bool checked = step->inst->form.opcode != PTX_PREFETCH && !(step->inst->flags & INST_SPILL);
-    EACH_BIT (lane, mask) {
+    EACH_BIT (lane, lanes_that_try(warp, step, mask)) {
         struct place place = place_of(space, lane_get(warp, &step->sources[source], lane));
         first = timed ? first : place.space;
         timed |= (uint32_t)(place.space == first) << lane;
@@ -195,7 +209,10 @@ void access_perform(struct warp *warp, const struct step *step, uint32_t mask)
             move_matrices(warp, step);
         return;
     }
-    EACH_BIT (lane, mask) {
+    uint32_t trying = lanes_that_try(warp, step, mask);
+    EACH_BIT (lane, mask & ~trying)
+        lane_set(warp, step->results, lane, ~lane_get(warp, &step->sources[1], lane));
+    EACH_BIT (lane, trying) {
         struct place place = place_of(step->space, lane_get(warp, step->sources, lane));
         uint8_t *data = warp_reach(warp, step, lane, place, step->width, step->width);
         if (opcode == PTX_LD || opcode == PTX_LDU) {

@@ -60,6 +60,7 @@ struct path {
 
 /* How lanes that have parted take turns: see progress.c. */
 struct turn {
+    uint32_t last_cost;
     uint32_t yielded; /* lanes that let the others run first */
     uint32_t spent;   /* of the running lanes' patience */
     bool scattered;   /* some have yielded, so the earliest block first no longer brings all together */

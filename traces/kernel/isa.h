@@ -71,7 +71,7 @@ enum ptx_space { PTX_GENERIC, PTX_GLOBAL, PTX_SHARED, PTX_LOCAL, PTX_CONST, PTX_
     X(CLUSTER_SPACE, "") X(PROXY, "proxy") X(MBARRIER_INIT, "mbarrier_init") X(A, "a") X(B, "b") X(READ, "read") \
     X(EVICT_LAST, "L2::evict_last") X(L1_EVICT_FIRST, "L1::evict_first") X(L1_EVICT_LAST, "L1::evict_last") \
     X(FETCH_128, "L2::128B") X(FETCH_256, "L2::256B") X(L2, "L2") \
-    X(SPARSE, "sp") X(NO_COMPLETE, "noComplete") X(ARRIVE, "")
+    X(SPARSE, "sp") X(NO_COMPLETE, "noComplete") X(ARRIVE, "") X(SPIN, "")
 // clang-format on
 
 #define PTX_MODIFIER_ENUM(name, text) MOD_##name,

@@ -23,6 +23,7 @@ static struct op atomic(const struct inst *inst)
         op.flags |= OP_COUNTS;
     if (!narrow_integer && form_pick(form, MOD_EXCH, MOD_CAS) == MOD_COUNT)
         op.flags |= OP_EMULATED;
+    op.amount = form_has(form, MOD_CAS);
     return op;
 }
 

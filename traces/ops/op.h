@@ -44,6 +44,7 @@ enum op_trait {
     /* amount, here and in a copy: bytes that a miss brings to L2, or 0 */ \
     X(LOAD, "load", 1, KIND_HAS_LANES | KIND_MAY_PAUSE) \
     X(STORE, "store", 1, KIND_HAS_LANES | KIND_WRITES | KIND_MAY_PAUSE) \
+    /* amount: 1 for a compare-and-swap */ \
     X(ATOMIC, "atomic", 1, KIND_HAS_LANES | KIND_WRITES | KIND_MAY_PAUSE) \
     X(REDUCE, "reduce", 1, KIND_HAS_LANES | KIND_WRITES | KIND_MAY_PAUSE) /* an atomic whose result is not used */ \
     X(PREFETCH, "prefetch", 1, KIND_HAS_LANES) \

@@ -241,7 +241,7 @@ static void lift_atomic(struct lifter *l)
                                : counts ? form_with(form_make(opcode, TYPE_U32), MOD_ADD)
                                         : take_reduction(l, opcode)};
     a.form.spaces[0] = (uint8_t)space;
-    a.form = with_hints(l, a.form);
+    a.form = with_hints(l, form_with(a.form, has(l, "SPIN") ? MOD_SPIN : MOD_COUNT));
     take_address(l, &a);
     unsigned size = type_bits(a.form.types[0]) >= 64 ? 2 : 1, parts = a.form.types[0] == TYPE_B128 ? 2 : a.form.vector;
     value old[MAX_WORDS] = {0};
@@ -382,7 +382,7 @@ const struct lifting access_liftings[] = {
     {"LD LDG LDS LDL", lift_load, UNTIMED_HINTS " U"},
     {"ST STG STS STL", lift_store, UNTIMED_HINTS},
     {"LDC ULDC", lift_constant_load, NULL},
-    {"ATOM ATOMG ATOMS RED REDG", lift_atomic, UNTIMED_HINTS " STRONG CTA SM GPU SYS RN FTZ SPIN 32"},
+    {"ATOM ATOMG ATOMS RED REDG", lift_atomic, UNTIMED_HINTS " STRONG CTA SM GPU SYS RN FTZ 32"},
     {"LDSM STSM", lift_matrix_access, NULL},
     {"LDGSTS", lift_copy, UNTIMED_HINTS " E"},
     {"CCTL CCTLL", lift_cache_control, "E IVALL IV WB RS RML2 DML2 PML2"},
