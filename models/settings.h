@@ -124,7 +124,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Work that may wait for the port to L2 before warps take turns by age") \
     X(l1_in_flight, "l1.in_flight", FOR_GPU, COUNT, 1024, 1, 16384, \
       "Requests to L2 that an SM can have open; each read also holds a line") \
-    X(combining_lines, "l1.combining_lines", FOR_GPU, COUNT, 28, 0, 128, \
+    X(combining_lines, "l1.combining_lines", FOR_GPU, COUNT, 26, 0, 128, \
       "Stores to L2 that wait for others to the same line") \
     X(combining_time, "l1.combining_time", FOR_GPU, CYCLES, 6, 0, 100, "A pause in stores that sends them on") \
     X(l1_ideal, "l1.ideal", FOR_GPU, FLAG, 0, 0, 1, "Every load and store hits") \
@@ -196,7 +196,12 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "The same for lines with a sector that is written in part and has to be read first") \
     X(l2_fill_backlog, "l2.fill_backlog", FOR_GPU, SECONDS, 2.9e-6, 0, 1e-3, \
       "How far HBM may fall behind with those before writes wait") \
-    X(l2_fill_stall, "l2.fill_stall", FOR_GPU, SECONDS, 300e-9, 0, 1e-3, \
+    X(l2_queue, "l2.queue", FOR_GPU, SECONDS, 150e-9, 0, 1e-3, \
+      "Work that may wait for a slice before it holds up the GPCs that send it more") \
+    X(dram_queue, "dram.queue", FOR_GPU, SECONDS, 600e-9, 0, 1e-3, "The same for a channel") \
+    X(l2_copy_stall, "l2.copy_stall", FOR_GPU, SECONDS, 25e-9, 0, 1e-3, \
+      "The same where the line is a copy that is coming from another partition") \
+    X(l2_fill_stall, "l2.fill_stall", FOR_GPU, SECONDS, 100e-9, 0, 1e-3, \
       "The longest that a slice stands still for a write to a line that is being filled") \
     X(l2_persisting_share, "l2.persisting_share", FOR_GPU, NUMBER, 0.1875, 0, 1, \
       "Share of a set that evict_last lines may hold, unless the program sets a limit") \
@@ -215,7 +220,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(dram_write_efficiency, "dram.write_efficiency", FOR_ALL, NUMBER, 0.93, 0.01, 1, \
       "Share of the peak that a stream of writes gets") \
     X(dram_burst, "dram.burst", FOR_GPU, BYTES, 64, 4, 1024, "Least that is read at a time") \
-    X(dram_banks, "dram.banks", FOR_GPU, COUNT, 64, 1, 256, "In a channel; each keeps one row open") \
+    X(dram_banks, "dram.banks", FOR_GPU, COUNT, 12, 1, 256, "Rows that a channel can have open, or be opening, at once") \
     X(dram_row, "dram.row_size", FOR_GPU, BYTES, 256, 32, 1 << 16, "Neighbouring bytes in one row") \
     X(dram_row_cycle, "dram.row_cycle", FOR_GPU, SECONDS, 45e-9, 0, 1e-5, "Between two rows opened in one bank") \
     X(dram_refresh, "dram.refresh_time", FOR_GPU, SECONDS, 200e-9, 0, 1e-5, "For which a refresh closes a bank") \

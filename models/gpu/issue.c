@@ -165,7 +165,7 @@ static ALWAYS_INLINE void run_warp(struct sm *sm, struct warp *warp, uint64_t du
             put_down(&turn, step, false);
             return;
         }
-        if (step->wait & warp->unread_slots && turn.now_fs <= limit_fs)
+        if (step->wait & warp->unread_slots && (turn.now_fs <= limit_fs || step->keeps_turn))
             read_arrivals(&turn, step);
         if (turn.now_fs > limit_fs && !step->keeps_turn) {
             put_down(&turn, step, true);

@@ -91,19 +91,18 @@ static ALWAYS_INLINE void read_later(struct sm *sm, struct warp *warp, unsigned 
 
 /* Stores gather in a buffer, which is sent on once no more follow. Schedulers that have stores waiting take turns, so
  * each has only its share of the buffer. */
-static ALWAYS_INLINE void open_combining(struct l1_access *a, struct sm *sm, const struct warp *warp, uint64_t now_fs,
-                                         uint64_t drained_fs)
+static ALWAYS_INLINE void open_combining(struct l1_access *a, struct sm *sm, const struct warp *warp,
+                                         const struct step *step, uint64_t now_fs)
 {
     const struct timing *timing = warp->timing;
     uint64_t last_fs = 0;
     unsigned storing = 1;
     for (unsigned i = 0; i < sm->gpu->schedulers; i++) {
-        storing += i != warp->scheduler && sm->stored_fs[i] > now_fs;
+        storing += i != warp->scheduler && sm->stored_fs[i] + timing->queue_fs > now_fs;
         last_fs = MAX(last_fs, sm->stored_fs[i]);
     }
-    if (a->start_fs > last_fs + timing->combining_fs)
+    if (!step->follows_store && a->start_fs > last_fs + timing->combining_fs)
         sm->storing_since_fs = a->start_fs;
-    sm->stored_fs[warp->scheduler] = drained_fs;
     a->combines_lines = timing->combining_lines / storing;
     a->combines_fs = sm->storing_since_fs - 1;
 }
@@ -140,7 +139,7 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
         a.ready_fs = sm->texture_fs + timing->l1_fs + timing->texture_fs;
     }
     if (path == PATH_STORE)
-        open_combining(&a, sm, warp, now_fs, drained_fs);
+        open_combining(&a, sm, warp, step, now_fs);
     uint64_t hit_fs = a.ready_fs;
     uint32_t made = sm->l1.misses.made;
     unsigned sectors = pass_lines(&a, block, step, words, access.count, shift, path);
@@ -152,6 +151,8 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
         read_later(sm, warp, slot, access.cycles, made);
         sm->data_fs -= data_fs;
     }
+    if (path == PATH_STORE)
+        sm->stored_fs[warp->scheduler] = MAX(drained_fs, sm->l1.misses.free_fs);
     end(&a, sm, warp, slot);
     uint64_t *counters = row + step->l1_counters[local];
     counters[REQUESTS]++;

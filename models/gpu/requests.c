@@ -19,6 +19,9 @@ void requests_gather(struct sm *sm)
     sm->gathered_fs = gpu->end_fs;
     if (!due)
         return;
+    uint64_t blocked_fs = gpu->l2.clients[sm->index].ports->blocked_fs;
+    if (blocked_fs > gpu->start_fs)
+        miss_queue_hold(&sm->l1.misses, blocked_fs);
     VEC_RESERVE(gpu->gathered, gpu->gathered.count + due);
     gpu->gathered.count +=
         miss_queue_leave(&sm->l1.misses, gpu->start_fs, gpu->end_fs, l2_near_partition(&gpu->l2, sm->index),

@@ -153,6 +153,20 @@ static void link_steps(struct step *step, struct step *next)
     step->joins_next = next->kind == step->kind && step->kind != OP_COPY && !next->wait;
 }
 
+/* A scheduler stays with its warp from one store to the next, if that comes soon. */
+static void link_stores(struct step *first, struct step *last, const struct lone_issue *alone, const struct machine *m)
+{
+    struct step *before = last;
+    while (last->kind == OP_STORE && before > first && (--before)->kind == OP_NONE)
+        continue;
+    if (before == last || before->kind != OP_STORE ||
+        alone[last->op - first->op].cycle - alone[before->op - first->op].cycle > m->combining_time + m->lsu_interval)
+        return;
+    last->follows_store = true;
+    while (before++ < last)
+        before->keeps_turn = true;
+}
+
 static uint8_t name_slot(struct slot_names *names, uint64_t slot)
 {
     if (slot >= OP_SLOTS)
@@ -194,6 +208,7 @@ void steps_compile(struct compiled_segment *out, struct gpu_launch *launch, cons
         describe_access(&VEC_LAST(steps), timing->machine);
         if (steps.count > 1)
             link_steps(&VEC_LAST(steps) - 1, &VEC_LAST(steps));
+        link_stores(steps.at, &VEC_LAST(steps), alone, timing->machine);
     }
     VEC_LAST(steps).last = true;
     const struct op *last = &ops[segment.count - 1];

@@ -21,9 +21,10 @@ struct step {
     uint32_t latency_fs;                  /* of its first op, if that is arithmetic with a slot */
     uint8_t kind, slot, read_slot, width; /* of its first op; OP_NONE for arithmetic */
     bool last, multiplies;
-    bool keeps_turn; /* schedulers are greedy, so a run of mma.sync or of ldmatrix is not broken by other warps */
-    bool joins_next; /* and they stay with a warp while its accesses of one kind follow each other */
-    uint8_t hints;   /* enum request_hint */
+    bool keeps_turn;    /* schedulers are greedy, so a run of mma.sync or of ldmatrix is not broken by other warps */
+    bool joins_next;    /* and they stay with a warp while its accesses of one kind follow each other */
+    bool follows_store; /* it is a store that a warp alone would issue before the last has been sent on */
+    uint8_t hints;      /* enum request_hint */
     uint8_t l1_path, shared_counter, l1_counters[2]; /* the first counters for shared, global and local memory */
     uint8_t lines_at; /* in a segment's first step: the word at which its last visit first went to L1's tags, or 0 */
     uint8_t pipe_count, pipes[PIPE_COUNT]; /* the first is PIPE_ISSUE */

@@ -37,8 +37,9 @@ static ALWAYS_INLINE struct dram_channel *dram_locate(struct dram *dram, uint32_
 {
     uint32_t round, channel = interleave_place(dram->interleave, line >> dram->stripe_shift, &round);
     uint32_t row = (round >> (dram->row_shift - dram->stripe_shift)) + 1;
-    *bank = channel * dram->bank_count +
-            (uint32_t)((uint64_t)((row + channel * 977) * 0x9e3779b1) * dram->bank_count >> 32);
+    uint32_t hash = (row + channel * 977) * 0x9e3779b1;
+    hash = (hash ^ hash >> 15) * 0x85ebca6b;
+    *bank = channel * dram->bank_count + (uint32_t)((uint64_t)hash * dram->bank_count >> 32);
     *opens = dram->open_rows[*bank][writes] != row;
     dram->open_rows[*bank][writes] = row;
     return &dram->channels[channel];
@@ -68,7 +69,7 @@ static ALWAYS_INLINE uint64_t dram_read(struct dram *dram, uint32_t line, unsign
         channel->activate_fs = opened_fs + dram->activate_fs;
         dram->banks_fs[bank] = bank_fs + dram->row_cycle_fs;
         channel->busy_fs += dram->activate_fs > service_fs ? dram->activate_fs - service_fs : 0;
-        start_fs = MAX(start_fs, MAX(opened_fs, bank_fs));
+        start_fs = MAX(start_fs, opened_fs) + bank_fs - now_fs;
     }
     return dram_after_refresh(dram, bank, start_fs) - now_fs;
 }

@@ -62,6 +62,7 @@ static ALWAYS_INLINE uint64_t look_up(struct trip *trip, unsigned sectors)
     missing = pieces_widen(l2->bursts, missing);
     if (!missing || trip->home == trip->near)
         return fetch(trip, held, line_lacks(held, missing));
+    uint64_t asked_fs = held.set->valid[held.way] ? 0 : line_arrival_time(held, trip->now_fs);
     uint32_t wanted = missing = line_lacks(held, missing);
     sectors = pieces_in(l2->sectors, wanted);
     cross_bridge(trip, trip->near, sectors * l2->bridge_fs + l2->bridge_request_fs);
@@ -70,7 +71,7 @@ static ALWAYS_INLINE uint64_t look_up(struct trip *trip, unsigned sectors)
     counters[FAR_READ_SECTORS] += sectors;
     counters[FAR_READ_HITS] += sectors - pieces_in(l2->sectors, missing);
     uint64_t arrival_fs = fetch(trip, original, missing);
-    arrival_fs = MAX(arrival_fs, trip->start_fs) + l2->far_fs;
+    arrival_fs = MAX(MAX(arrival_fs, asked_fs), trip->start_fs) + l2->far_fs;
     fill(held, wanted, arrival_fs);
     return arrival_fs;
 }
@@ -89,6 +90,7 @@ static ALWAYS_INLINE uint64_t read(struct trip *trip)
     } else {
         queue_at(trip, &group->read, sectors * l2->group_read_fs);
         arrival_fs = look_up(trip, sectors);
+        hold_up(trip, trip->start_fs, l2->queue_fs);
         arrival_fs = MAX(arrival_fs, trip->start_fs);
         if (shared)
             *shared = (struct l2_shared_read){arrival_fs, trip->line, eighths_of(trip->granules), 1};
@@ -101,7 +103,8 @@ static ALWAYS_INLINE uint64_t read(struct trip *trip)
     return MAX(arrival_fs, trip->start_fs) + service_fs - l2->sm_read_fs;
 }
 
-/* The home invalidates whole copies in the other partitions, which takes a look-up there. */
+/* The home invalidates whole copies in the other partitions, which takes a look-up there. A copy that is
+ * still on its way has to arrive first, and only then can be asked for again. */
 static ALWAYS_INLINE void drop_copies(struct trip *trip, const struct l2_partition *kept)
 {
     struct l2 *l2 = trip->l2;
@@ -115,7 +118,13 @@ static ALWAYS_INLINE void drop_copies(struct trip *trip, const struct l2_partiti
             await_fill(trip, other, copy);
             queue_at_tags(trip, other, l2->cycle_fs);
         }
-        cache_drop(&other->cache, copy);
+        uint64_t arrival_fs = line_arrival_time(copy, trip->now_fs);
+        if (LIKELY(arrival_fs == trip->now_fs)) {
+            cache_drop(&other->cache, copy);
+        } else {
+            line_drop_valid(copy, UINT32_MAX);
+            trip->start_fs = MAX(trip->start_fs, arrival_fs - MIN(arrival_fs, l2->far_fs));
+        }
     }
 }
 
@@ -151,12 +160,14 @@ static ALWAYS_INLINE uint64_t write(struct trip *trip)
         return trip->start_fs;
     drop_copies(trip, trip->near);
     make_dirty(trip, write_at(trip, trip->home, false));
-    if (trip->home == trip->near)
-        return trip->start_fs;
-    trip->counters[FAR_WRITE_SECTORS] += sectors;
-    cross_bridge(trip, trip->home, sectors * l2->bridge_fs);
-    line_add_valid(write_at(trip, trip->near, trip->evict_first), whole);
-    return trip->start_fs + l2->far_fs;
+    bool is_far = trip->home != trip->near;
+    if (is_far) {
+        trip->counters[FAR_WRITE_SECTORS] += sectors;
+        cross_bridge(trip, trip->home, sectors * l2->bridge_fs);
+        line_add_valid(write_at(trip, trip->near, trip->evict_first), whole);
+    }
+    hold_up(trip, trip->start_fs, l2->queue_fs);
+    return MAX(trip->start_fs, trip->dram_fs) + (is_far ? l2->far_fs : 0);
 }
 
 /* The time that a request takes of its slice's atomic unit. */
@@ -199,7 +210,8 @@ static ALWAYS_INLINE uint64_t atomic(struct trip *trip, const struct request *re
         arrival_fs = fetch(trip, held, is_near ? line_lacks(held, pieces_widen(l2->bursts, missing)) : missing);
         make_dirty(trip, held);
     }
-    return MAX(arrival_fs, trip->start_fs) + (is_near ? 0 : l2->far_fs) + l2->atomic_latency_fs;
+    hold_up(trip, trip->start_fs, l2->queue_fs);
+    return MAX(arrival_fs, MAX(trip->start_fs, trip->dram_fs)) + (is_near ? 0 : l2->far_fs) + l2->atomic_latency_fs;
 }
 
 static ALWAYS_INLINE struct trip start_trip(struct l2 *l2, const struct request *request, const struct routes *routes,
@@ -210,6 +222,7 @@ static ALWAYS_INLINE struct trip start_trip(struct l2 *l2, const struct request 
                          request->counters,
                          request->time_fs,
                          request->time_fs,
+                         0,
                          request->line,
                          request->granules,
                          routes->sets[i],

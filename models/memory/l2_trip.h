@@ -7,7 +7,7 @@
 struct trip {
     struct l2 *l2;
     uint64_t *counters;
-    uint64_t now_fs, start_fs; /* start: when the last queue lets it through */
+    uint64_t now_fs, start_fs, dram_fs; /* start: when the last queue lets it through */
     uint32_t line, granules, set, slice;
     struct l2_client *client;
     struct l2_partition *near, *home;
@@ -18,6 +18,13 @@ static ALWAYS_INLINE void queue_at(struct trip *trip, struct port *port, uint64_
 {
     uint64_t start_fs = port_reserve(port, trip->now_fs, service_fs);
     trip->start_fs = MAX(trip->start_fs, start_fs);
+}
+
+/* A request that finds a queue full stands in the way of all that its GPC sends after it. */
+static ALWAYS_INLINE void hold_up(const struct trip *trip, uint64_t start_fs, uint64_t queue_fs)
+{
+    uint64_t *blocked_fs = &trip->client->ports->blocked_fs;
+    *blocked_fs = MAX(*blocked_fs + queue_fs, start_fs) - queue_fs;
 }
 
 static ALWAYS_INLINE void queue_at_tags(struct trip *trip, struct l2_partition *partition, uint64_t service_fs)
@@ -44,7 +51,9 @@ static ALWAYS_INLINE void await_fill(struct trip *trip, struct l2_partition *par
     struct port *tags = &partition->slices[trip->slice].tags;
     uint64_t arrival_fs = line_arrival_time(held, trip->now_fs), turn_fs = MAX(tags->free_fs, trip->now_fs);
     if (UNLIKELY(arrival_fs > turn_fs))
-        queue_at_tags(trip, partition, MIN(arrival_fs - turn_fs, trip->l2->longest_stall_fs));
+        queue_at_tags(
+            trip, partition,
+            MIN(arrival_fs - turn_fs, partition == trip->home ? trip->l2->longest_stall_fs : trip->l2->copy_stall_fs));
 }
 
 /* Cleans a line, and returns when the write is taken. Sectors that are only partly written have to be read first. */
@@ -66,7 +75,8 @@ static uint64_t write_back(struct l2 *l2, const struct cache *cache, struct cach
 static ALWAYS_INLINE void write_back_and_wait(struct trip *trip, const struct cache *cache, struct cache_line held)
 {
     uint64_t taken_fs = write_back(trip->l2, cache, held, trip->now_fs, trip->counters);
-    trip->start_fs = MAX(trip->start_fs, taken_fs);
+    hold_up(trip, taken_fs, trip->l2->dram_queue_fs);
+    trip->dram_fs = MAX(trip->dram_fs, taken_fs);
 }
 
 /* Sets *missing to those of its sectors that are not there. */
@@ -96,8 +106,10 @@ static ALWAYS_INLINE uint64_t fetch(struct trip *trip, struct cache_line held, u
     if (missing) {
         struct backing *backing = &trip->l2->backing;
         uint64_t took_fs = backing_read(backing, trip->line, missing, trip->now_fs, trip->counters);
-        arrival_fs =
-            MAX(arrival_fs, MAX(trip->now_fs + took_fs, trip->start_fs + MIN(took_fs, backing->dram.latency_fs)));
+        if (backing->only_hbm)
+            hold_up(trip, trip->now_fs + took_fs, trip->l2->dram_queue_fs + backing->dram.latency_fs);
+        arrival_fs = MAX(arrival_fs, MAX(trip->now_fs + took_fs,
+                                         MAX(trip->start_fs, trip->dram_fs) + MIN(took_fs, backing->dram.latency_fs)));
         fill(held, missing, arrival_fs);
         trip->missed = true;
     }

@@ -30,3 +30,15 @@ void miss_queue_grow(struct miss_queue *queue)
     queue->ring = ring;
     queue->ring_mask = mask;
 }
+
+void miss_queue_hold(struct miss_queue *queue, uint64_t until_fs)
+{
+    for (uint32_t number = queue->served + queue->leaving; number != queue->timed; number++) {
+        struct request *request = &queue->ring[number & queue->ring_mask];
+        if (request->time_fs >= until_fs)
+            return;
+        request->time_fs = until_fs;
+        until_fs += request->kind == REQUEST_READ ? queue->request_fs : miss_queue_write_fs(queue, request->granules);
+    }
+    queue->free_fs = MAX(queue->free_fs, until_fs);
+}

@@ -37,6 +37,9 @@ void miss_queue_create(struct miss_queue *queue, uint32_t most_open, struct piec
 void miss_queue_destroy(struct miss_queue *queue);
 void miss_queue_grow(struct miss_queue *queue);
 
+/* Lets no request leave before then. */
+void miss_queue_hold(struct miss_queue *queue, uint64_t until_fs);
+
 static inline bool miss_queue_is_empty(const struct miss_queue *queue)
 {
     return queue->served == queue->made;
