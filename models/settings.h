@@ -116,6 +116,8 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(l1_latency, "l1.latency", FOR_GPU, CYCLES, NEEDED, 1, 2000, "From a load that hits to its use") \
     X(l1_bandwidth, "l1.bandwidth", FOR_GPU, BYTES_PER_CYCLE, 128, 1, 1e5, \
       "Of the data array, for global and local accesses") \
+    X(l1_copy_cycles, "l1.copy_cycles", FOR_GPU, CYCLES, 0.5, 0, 100, \
+      "That the data array loses to each line that cp.async brings past L1") \
     X(l1_tag_rate, "l1.tag_rate", FOR_GPU, NUMBER, 4, 0.1, 32, "Lines looked up each cycle") \
     X(lsu_interval, "l1.issue_interval", FOR_GPU, CYCLES, 4, 1, 64, \
       "Between the memory instructions of one scheduler") \
@@ -143,6 +145,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
 
 #define MEMORY_SETTINGS(X) \
     X(sm_read_bandwidth, "crossbar.sm_read_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 64, 0.5, 1e5, "Into one SM") \
+    X(port_sms, "crossbar.port_sms", FOR_GPU, COUNT, 1, 1, 64, "Neighbouring SMs that share that: 2 if a TPC has one port") \
     X(sm_write_bandwidth, "crossbar.sm_write_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 32, 0.5, 1e5, "Out of one SM") \
     X(request_interval, "crossbar.request_interval", FOR_GPU, CYCLES, 1, 0.01, 100, "Between the requests of one SM") \
     X(group_read_bandwidth, "crossbar.group_read_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 1024, 1, 1e6, \
@@ -177,7 +180,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "L2 cycles of a slice's tags for a read or an atomic") \
     X(slice_granule, "l2.slice_granule", FOR_GPU, BYTES, 512, 32, 1 << 20, "Neighbouring bytes that go to one slice") \
     X(slice_span, "l2.slice_span", FOR_GPU, BYTES, 2048, 32, 1 << 24, \
-      "What each slice or channel gets before the hash, which reaches a power of two of them, moves on") \
+      "What each slice gets before the hash, which reaches a power of two of them, moves on") \
     X(home_granule, "l2.home_granule", FOR_GPU, BYTES, 4096, 32, 1 << 24, \
       "Neighbouring bytes whose home is one partition") \
     X(l2_write_cycles, "l2.write_cycles", FOR_GPU, NUMBER, 1, 0, 100, "L2 cycles of a slice's tags for a write") \

@@ -120,7 +120,7 @@ struct resolved_access coalesce_copy(const struct geometry *geometry, const stru
                                      const struct op_access *to, unsigned width, struct line_access *lines)
 {
     uint32_t rows[WARP_LANES], places[WARP_LANES][CACHE_MAX_SECTORS], distinct = 0;
-    unsigned count = 0, distinct_lines = 0;
+    unsigned count = 0;
     EACH_BIT (lane, from->mask) {
         uint64_t address = op_lane_address(from, (unsigned)lane);
         uint32_t line = line_of(geometry, address), granules = granules_of(geometry, address, width),
@@ -132,7 +132,6 @@ struct resolved_access coalesce_copy(const struct geometry *geometry, const stru
                         (!(lines[i].granules & whole) || places[i][sector] == place)))
             continue;
         if (i > count) {
-            distinct_lines += !count || lines[count - 1].line != line;
             lines[i = count++] = (struct line_access){line, 0};
             rows[i] = row;
         }
@@ -141,7 +140,7 @@ struct resolved_access coalesce_copy(const struct geometry *geometry, const stru
         places[i][sector] = place;
     }
     return (struct resolved_access){SPACE_GLOBAL, .ideal = sectors_for(geometry, distinct << geometry->granule_shift),
-                                    .count = (uint16_t)count, .cycles = (uint16_t)distinct_lines};
+                                    .count = (uint16_t)count, .cycles = 1};
 }
 
 struct resolved_access coalesce_local(const struct geometry *geometry, const struct op_access *access, unsigned width,

@@ -96,14 +96,16 @@ static ALWAYS_INLINE void open_combining(struct l1_access *a, struct sm *sm, con
 {
     const struct timing *timing = warp->timing;
     uint64_t last_fs = 0;
-    unsigned storing = 1;
+    unsigned storing = 1u << warp->scheduler;
+    EACH_BIT (place, sm->on_queue)
+        storing |= 1u << sm->residents->warps[place].scheduler;
     for (unsigned i = 0; i < sm->gpu->schedulers; i++) {
-        storing += i != warp->scheduler && sm->stored_fs[i] + timing->queue_fs > now_fs;
+        storing |= (unsigned)(sm->stored_fs[i] + timing->queue_fs > now_fs) << i;
         last_fs = MAX(last_fs, sm->stored_fs[i]);
     }
     if (!step->follows_store && a->start_fs > last_fs + timing->combining_fs)
         sm->storing_since_fs = a->start_fs;
-    a->combines_lines = timing->combining_lines / storing;
+    a->combines_lines = timing->combining_lines / count_bits(storing);
     a->combines_fs = sm->storing_since_fs - 1;
 }
 
@@ -140,16 +142,20 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
     }
     if (path == PATH_STORE)
         open_combining(&a, sm, warp, step, now_fs);
-    uint64_t hit_fs = a.ready_fs;
     uint32_t made = sm->l1.misses.made;
     unsigned sectors = pass_lines(&a, block, step, words, access.count, shift, path);
     made = sm->l1.misses.made - made;
     sm->lead_fs = made ? a.start_fs - now_fs : sm->lead_fs;
-    service_fs += a.reads ? 0 : made * timing->l1_wavefront_fs; /* what goes to L2 is read out again */
+    if (!a.reads) /* what goes to L2 is read out again */
+        service_fs += made * timing->l1_wavefront_fs;
+    else if (path == PATH_BYPASS && copies)
+        service_fs += made * timing->copy_fs;
     sm->data_fs = granted_fs + service_fs;
-    if (a.reads && slot < CHAR_BIT && (a.awaited || a.ready_fs > hit_fs)) {
-        read_later(sm, warp, slot, access.cycles, made);
-        sm->data_fs -= data_fs;
+    if (a.reads && slot < CHAR_BIT && a.late) {
+        unsigned late =
+            a.late >= access.count ? access.cycles : (unsigned)ceil_div(access.cycles * a.late, access.count);
+        read_later(sm, warp, slot, late, made);
+        sm->data_fs -= late * timing->l1_wavefront_fs;
     }
     if (path == PATH_STORE)
         sm->stored_fs[warp->scheduler] = MAX(drained_fs, sm->l1.misses.free_fs);

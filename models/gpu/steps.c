@@ -23,6 +23,7 @@ void timing_make(struct timing *t, const struct machine *m, double clock_hz)
                          .l1_wavefront_fs = FS(l1 * m->line_size / m->l1_bandwidth),
                          .combining_fs = FS(m->combining_time * cycle),
                          .combining_lines = (uint32_t)m->combining_lines,
+                         .copy_fs = FS(m->l1_copy_cycles * l1),
                          .tag_fs = FS(l1 * 4 / m->l1_tag_rate),
                          .request_fs = FS(m->request_interval * wire),
                          .write_sector_fs = FS(wire * m->sector_size / m->sm_write_bandwidth),

@@ -54,7 +54,7 @@ struct timing {
     const struct machine *machine;
     uint64_t cycle_fs, run_fs;
     uint64_t shared_fs, wavefront_fs, atomic_wavefront_fs, shuffle_fs, operands_fs, l1_fs, queue_fs, backlog_fs;
-    uint64_t combining_fs, l1_wavefront_fs, tag_fs, request_fs, write_sector_fs;
+    uint64_t combining_fs, copy_fs, l1_wavefront_fs, tag_fs, request_fs, write_sector_fs;
     uint64_t constant_fs, constant_interval_fs, texture_fs, texture_lane_fs, tma_fs, remote_fs, remote_byte_fs;
     uint64_t barrier_fs, barrier_interval_fs, mbarrier_fs, wgmma_fs, fetch_op_fs, warp_start_fs, block_fs, turnover_fs;
     uint64_t patience_fs, swap_loop_fs, tma_interval_fs;

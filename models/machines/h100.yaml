@@ -9,6 +9,7 @@ tensor.rate: 2048                                # the whitepaper
 l1.size: 256 KiB                                 # the whitepaper
 l2.slices: 80                                    # scattered reads reach 80 a cycle
 l2.clock: 1708 MHz                               # lts__cycles_elapsed.max over the duration
+crossbar.port_sms: 2                             # both SMs of a TPC together read no faster than one
 crossbar.coalescer_reads: 4                      # L2's sectors fall at most fourfold when SMs of one GPC read together
 crossbar.coalescer_window: 20 ns                 # not measured alone: chosen on the tuning set
 dram.write_batch: 16 KiB                         # likewise
@@ -70,15 +71,15 @@ dram.refresh_time: 252 ns                        # the slowest of 128 HBM reads
 dram.latency: 149 ns                             # HBM latency
 launch.warmup: 70.3 ns                           # one load and store
 sm.fetch_bandwidth: 5.38 B/cycle                 # cold code on each SM
-crossbar.sm_read_bandwidth: 64 B/cycle          # L2 reads by one SM
+crossbar.sm_read_bandwidth: 123 B/cycle          # L2 reads by one SM
 crossbar.sm_write_bandwidth: 32 B/cycle          # L2 writes by one SM
 crossbar.request_interval: 0.994 cycles          # scattered L2 reads by one SM
 l1.tag_rate: 4                                   # scattered L1 reads
-crossbar.group_read_bandwidth: 569 B/cycle       # L2 reads
+crossbar.group_read_bandwidth: 620 B/cycle       # L2 reads
 l2.request_cycles: 0.966                         # scattered L2 reads
-dram.efficiency: 0.963                           # HBM reads
-dram.write_efficiency: 0.955                     # HBM writes
-dram.turnaround: 66.7 ns                         # HBM copy
+dram.efficiency: 0.981                           # HBM reads
+dram.write_efficiency: 0.981                     # HBM writes
+dram.turnaround: 50.0 ns                         # HBM copy
 dram.activate_bytes: 103 B                       # scattered HBM reads
 crossbar.far_latency: 91 ns                      # far L2 latency
 l2.atomic_cycles: 1.25                           # atomics on one address

@@ -10,16 +10,14 @@ static unsigned lines_shift(double bytes, double line_bytes)
 void dram_create(struct dram *dram, const struct machine *m)
 {
     double real = m->dram_ideal != 0 ? 0 : 1, byte_seconds = real * m->dram_channels / m->dram_bandwidth;
-    double stripe = MIN(m->slice_granule, m->dram_row);
     *dram = (struct dram){
         .channels = xcalloc((size_t)m->dram_channels, sizeof *dram->channels),
         .open_rows = xcalloc((size_t)(m->dram_channels * m->dram_banks), sizeof *dram->open_rows),
         .banks_fs = xcalloc((size_t)(m->dram_channels * m->dram_banks), sizeof *dram->banks_fs),
-        .interleave = interleave_make((uint32_t)m->dram_channels, m->slice_span / MAX(stripe, 1)),
-        .channel_count = (uint32_t)m->dram_channels,
+        .channel_count = divisor_make((uint32_t)m->dram_channels),
         .bank_count = (uint32_t)m->dram_banks,
         .row_shift = lines_shift(m->dram_row, m->line_size),
-        .stripe_shift = lines_shift(stripe, m->line_size),
+        .stripe_shift = lines_shift(MIN(m->slice_granule, m->dram_row), m->line_size),
         .read_fs_256 = fs_from_seconds(256 * byte_seconds / m->dram_efficiency),
         .write_fs_256 = fs_from_seconds(256 * byte_seconds / m->dram_write_efficiency),
         .latency_fs = fs_from_seconds(real * m->dram_latency),
@@ -45,14 +43,14 @@ void dram_destroy(struct dram *dram)
 uint64_t dram_busy_fs(const struct dram *dram)
 {
     uint64_t sum_fs = 0;
-    for (uint32_t i = 0; i < dram->channel_count; i++)
+    for (uint32_t i = 0; i < dram->channel_count.value; i++)
         sum_fs += dram->channels[i].busy_fs;
     return sum_fs;
 }
 
 uint64_t dram_range(struct dram *dram, uint64_t bytes, bool writes, uint64_t now_fs)
 {
-    uint32_t count = dram->channel_count;
+    uint32_t count = dram->channel_count.value;
     uint64_t share_fs =
                  (uint64_t)((__uint128_t)bytes * (writes ? dram->write_fs_256 : dram->read_fs_256) / 256 / count),
              end_fs = now_fs;

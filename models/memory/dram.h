@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/machine.h"
-#include "models/memory/interleave.h"
+#include "models/memory/cache.h"
 #include "sim/clock.h"
 
 struct dram_channel {
@@ -16,8 +16,8 @@ struct dram {
     struct dram_channel *channels;
     uint32_t (*open_rows)[2]; /* for each bank, 1 more than its row for reads and for writes */
     uint64_t *banks_fs;       /* when each can open another */
-    struct interleave interleave;
-    uint32_t channel_count, bank_count;
+    struct divisor channel_count;
+    uint32_t bank_count;
     unsigned row_shift, stripe_shift;
     uint64_t read_fs_256, write_fs_256; /* a channel's time for 256 bytes */
     uint64_t latency_fs, activate_fs, write_activate_fs, row_cycle_fs, longest_bank_wait_fs, turnaround_fs, batch_fs;
@@ -35,7 +35,7 @@ uint64_t dram_busy_fs(const struct dram *dram);
 static ALWAYS_INLINE struct dram_channel *dram_locate(struct dram *dram, uint32_t line, bool writes, uint32_t *bank,
                                                       bool *opens)
 {
-    uint32_t round, channel = interleave_place(dram->interleave, line >> dram->stripe_shift, &round);
+    uint32_t round, channel = spread(dram->channel_count, line >> dram->stripe_shift, &round);
     uint32_t row = (round >> (dram->row_shift - dram->stripe_shift)) + 1;
     uint32_t hash = (row + channel * 977) * 0x9e3779b1;
     hash = (hash ^ hash >> 15) * 0x85ebca6b;

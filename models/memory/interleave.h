@@ -1,4 +1,4 @@
-/* How neighbouring pieces of memory are dealt to slices or channels.
+/* How neighbouring pieces of memory are dealt to slices.
  *
  * A hash of XORs reaches only a power of two of them. So each span of addresses goes to that many, and the next span
  * starts where it left off. A buffer of a few spans loads them unevenly, as on the card. */
@@ -19,11 +19,9 @@ static inline struct interleave interleave_make(uint32_t count, double pieces_ea
                                hash_shift + highest_bit((uint64_t)MAX(pieces_each, 1))};
 }
 
-/* `round` grows with the pieces that the place has got before. */
-static ALWAYS_INLINE uint32_t interleave_place(struct interleave by, uint32_t piece, uint32_t *round)
+static ALWAYS_INLINE uint32_t interleave_place(struct interleave by, uint32_t piece)
 {
-    *round = piece >> by.hash_shift;
-    uint32_t hash = *round * 0x9e3779b1;
+    uint32_t hash = (piece >> by.hash_shift) * 0x9e3779b1;
     hash = (hash ^ hash >> 15) * 0x85ebca6b >> 16;
     uint32_t place = piece >> by.span_shift << by.hash_shift | ((piece ^ hash) & ((1u << by.hash_shift) - 1));
     return place - divisor_divide(by.count, place) * by.count.value;

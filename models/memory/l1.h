@@ -51,6 +51,7 @@ struct l1_access {
     uint64_t combines_fs;    /* if that leaves after this */
     bool reads, evict_first, evict_last;
     unsigned hits, awaited; /* sectors; requests whose answers the waiter will be told of */
+    unsigned late;          /* lines that are not there yet */
 };
 
 /* Sends a request to L2. */
@@ -59,6 +60,7 @@ static ALWAYS_INLINE void l1_send(struct l1_access *a, uint32_t line, uint32_t g
     miss_queue_send(&a->l1->misses, a->start_fs, a->counters, (struct line_access){line, granules}, a->sender,
                     a->reads);
     a->awaited++;
+    a->late++;
 }
 
 static ALWAYS_INLINE struct cache_line l1_allocate(struct l1_access *a, struct cache *cache, struct cache_set *set,
@@ -78,6 +80,7 @@ static ALWAYS_INLINE void l1_follow(struct l1_access *a, struct cache_line held)
 {
     uint64_t answer_fs = miss_queue_follow(&a->l1->misses, line_arrival(held), a->waiter);
     a->awaited += !answer_fs;
+    a->late += !answer_fs || answer_fs > a->start_fs;
     a->ready_fs = MAX(a->ready_fs, answer_fs);
     if (answer_fs && answer_fs < a->settled_fs)
         line_set_arrived(held);

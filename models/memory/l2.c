@@ -56,7 +56,8 @@ bool l2_create(struct l2 *l2, const struct machine *m)
     for (unsigned sm = 0; sm < m->sm_count; sm++) {
         unsigned group = l2_group_of(m, sm);
         l2->clients[sm] =
-            (struct l2_client){{0},
+            (struct l2_client){&l2->clients[sm - sm % (unsigned)m->port_sms].own,
+                               {0},
                                &l2->groups[group],
                                &l2->partitions[group * partitions / (unsigned)MIN(m->sm_groups, m->sm_count)],
                                group};

@@ -6,6 +6,7 @@
 
 #include "models/memory/backing.h"
 #include "models/memory/host.h"
+#include "models/memory/interleave.h"
 #include "models/memory/request.h"
 #include "sim/simd.h"
 
@@ -18,7 +19,7 @@ struct l2_window {
 
 /* What the ports of one SM lead to. */
 struct l2_client {
-    struct port read;
+    struct port *read, own; /* the first SM of those that share a port owns it */
     struct l2_group *ports;
     struct l2_partition *near;
     uint32_t group;

@@ -27,7 +27,7 @@ static void find_routes(const struct l2 *l2, const struct l2_ticket *tickets, si
         out->homes[i] = spread(homes, lines[i] >> home_shift, &round);
         uint32_t at_home = round << home_shift | (lines[i] & ((1u << home_shift) - 1));
         out->sets[i] = spread(sets, at_home, &unused);
-        out->slices[i] = interleave_place(slices, at_home >> slice_shift, &unused);
+        out->slices[i] = interleave_place(slices, at_home >> slice_shift);
     }
 }
 
@@ -99,7 +99,7 @@ static ALWAYS_INLINE uint64_t read(struct trip *trip)
     trip->counters[SM_READ_SECTORS] += sectors;
     trip->counters[SM_READ_REQUESTS]++;
     trip->counters[CROSSBAR_READ_BUSY] += service_fs;
-    queue_at(trip, &trip->client->read, service_fs);
+    queue_at(trip, trip->client->read, service_fs);
     return MAX(arrival_fs, trip->start_fs) + service_fs - l2->sm_read_fs;
 }
 

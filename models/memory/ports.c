@@ -32,7 +32,7 @@ void ports_read(const struct l2 *l2, struct port_readings *readings, uint64_t pe
         }
     }
     const struct dram *dram = &l2->backing.dram;
-    for (uint32_t i = 0; i < dram->channel_count; i++)
+    for (uint32_t i = 0; i < dram->channel_count.value; i++)
         take(&r, PORT_CHANNEL, dram->channels[i].busy_fs);
     if (!l2->host)
         return;

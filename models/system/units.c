@@ -116,7 +116,7 @@ static struct port *port_of(const struct units *units, uint32_t line)
 {
     const struct dram *dram = &units->l2->backing.dram;
     uint32_t round;
-    return &units->ports[interleave_place(dram->interleave, line >> dram->stripe_shift, &round)];
+    return &units->ports[spread(dram->channel_count, line >> dram->stripe_shift, &round)];
 }
 
 static bool take(struct packet_filter *self, bool writes, uint32_t line, unsigned bytes, uint64_t now_fs, uint64_t *row,

@@ -16,7 +16,7 @@ static uint64_t occupy(struct tpu_chip *chip, unsigned core, enum tpu_activity a
     uint64_t busy_fs = dram_busy_fs(&chip->dram),
              delay_fs = fs_from_seconds(MIN(chip->machine->dma_startup, chip->machine->dma_write_startup));
     uint64_t end_fs = dram_range(&chip->dram, (uint64_t)bytes, activity == TPU_WRITE_BACK, now_fs + delay_fs);
-    uint64_t service_fs = (dram_busy_fs(&chip->dram) - busy_fs) / chip->dram.channel_count;
+    uint64_t service_fs = (dram_busy_fs(&chip->dram) - busy_fs) / chip->dram.channel_count.value;
     struct tpu_traffic *traffic = &chip->outcome.tensors[tensor];
     *(activity == TPU_WRITE_BACK ? &traffic->write_bytes : &traffic->read_bytes) += bytes;
     chip->outcome.dram_busy_fs += service_fs;

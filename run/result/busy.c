@@ -104,7 +104,8 @@ static void add_crossbar(struct load *load)
     double out = c[CROSSBAR_WRITE_BUSY] * 1e-15 + c[SM_READ_REQUESTS] * m->request_interval * load->cycle;
     double groups = MAX(c[L2_READ_SECTORS] / m->group_read_bandwidth, written / m->group_write_bandwidth) * sector;
     double crossbar =
-        MAX(MAX(c[CROSSBAR_READ_BUSY] * 1e-15, out) / load->sms, busiest(load, PORT_GROUP, groups, m->sm_groups));
+        MAX(MAX(c[CROSSBAR_READ_BUSY] * 1e-15 / MIN(load->sms, ceil(m->sm_count / m->port_sms)), out / load->sms),
+            busiest(load, PORT_GROUP, groups, m->sm_groups));
 
     add(load, RESOURCE_CROSSBAR, m->crossbar_ideal != 0 ? 0 : crossbar);
     add(load, RESOURCE_BRIDGE, busiest(load, PORT_BRIDGE, c[BRIDGE_BUSY] * 1e-15, m->l2_slices));
