@@ -93,7 +93,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(shared_ideal, "shared.ideal", FOR_GPU, FLAG, 0, 0, 1, "No conflicts and no limit on bandwidth") \
     X(shuffle_latency, "shared.shuffle_latency", FOR_GPU, CYCLES, 24, 1, 2000, "From a shuffle to its use") \
     X(remote_latency, "shared.remote_latency", FOR_GPU, CYCLES, 180, 1, 1e4, "A load from another SM of the cluster") \
-    X(remote_bandwidth, "shared.remote_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 26, 0.1, 1e4, \
+    X(remote_bandwidth, "shared.remote_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 16, 0.1, 1e4, \
       "From one SM to the others of its cluster") \
     X(mbarrier_latency, "shared.mbarrier_latency", FOR_GPU, CYCLES, 42, 1, 2000, \
       "A wait on an mbarrier whose phase is complete") \
@@ -101,7 +101,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "For which a try_wait parks its warp before it fails") \
     X(swap_loop_latency, "shared.swap_loop_latency", FOR_GPU, CYCLES, 92, 1, 1e4, \
       "One round of an atomic that is done by compare-and-swap, such as a float add") \
-    X(remote_packet, "shared.remote_packet", FOR_GPU, BYTES, 64, 1, 4096, \
+    X(remote_packet, "shared.remote_packet", FOR_GPU, BYTES, 40, 1, 4096, \
       "Sent for each lane of an atomic on another SM, with its reply") \
     X(wgmma_queue, "tensor.group_queue", FOR_GPU, COUNT, 2, 0, 64, "wgmma instructions that a warp may run ahead of") \
     X(tma_interval, "tma.interval", FOR_GPU, CYCLES, 32, 1, 1e4, "Between the bulk copies of one warp") \
@@ -122,8 +122,10 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(lsu_interval, "l1.issue_interval", FOR_GPU, CYCLES, 4, 1, 64, \
       "Between the memory instructions of one scheduler") \
     X(l1_queue, "l1.queue", FOR_GPU, CYCLES, 64, 1, 1e4, "Work that may wait for the data array before warps stall") \
-    X(l1_backlog, "l1.backlog", FOR_GPU, CYCLES, 250, 1, 1e6, \
-      "Work that may wait for the port to L2 before warps take turns by age") \
+    X(l1_backlog, "l1.backlog", FOR_GPU, CYCLES, 100, 1, 1e6, \
+      "Work that may wait for the port to L2 before it holds up L1") \
+    X(l1_waiting, "l1.waiting", FOR_GPU, COUNT, 28, 1, 64, \
+      "Accesses that then wait in order, before further warps take turns by age") \
     X(l1_in_flight, "l1.in_flight", FOR_GPU, COUNT, 1024, 1, 16384, \
       "Requests to L2 that an SM can have open; each read also holds a line") \
     X(combining_lines, "l1.combining_lines", FOR_GPU, COUNT, 26, 0, 128, \
@@ -199,12 +201,12 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "The same for lines with a sector that is written in part and has to be read first") \
     X(l2_fill_backlog, "l2.fill_backlog", FOR_GPU, SECONDS, 2.9e-6, 0, 1e-3, \
       "How far HBM may fall behind with those before writes wait") \
-    X(l2_queue, "l2.queue", FOR_GPU, SECONDS, 150e-9, 0, 1e-3, \
+    X(l2_queue, "l2.queue", FOR_GPU, SECONDS, 200e-9, 0, 1e-3, \
       "Work that may wait for a slice before it holds up the GPCs that send it more") \
-    X(dram_queue, "dram.queue", FOR_GPU, SECONDS, 600e-9, 0, 1e-3, "The same for a channel") \
+    X(l2_miss_queue, "l2.miss_queue", FOR_GPU, SECONDS, 1e-6, 0, 1e-3, "The same for work beyond the slice: at the bridge or in HBM") \
     X(l2_copy_stall, "l2.copy_stall", FOR_GPU, SECONDS, 25e-9, 0, 1e-3, \
       "The same where the line is a copy that is coming from another partition") \
-    X(l2_fill_stall, "l2.fill_stall", FOR_GPU, SECONDS, 100e-9, 0, 1e-3, \
+    X(l2_fill_stall, "l2.fill_stall", FOR_GPU, SECONDS, 130e-9, 0, 1e-3, \
       "The longest that a slice stands still for a write to a line that is being filled") \
     X(l2_persisting_share, "l2.persisting_share", FOR_GPU, NUMBER, 0.1875, 0, 1, \
       "Share of a set that evict_last lines may hold, unless the program sets a limit") \

@@ -1,5 +1,6 @@
 /* Gives blocks to SMs that have room for them: the oldest launch first, and a cluster within one group of SMs. */
 #include <assert.h>
+#include <limits.h>
 
 #include "models/gpu/parts.h"
 
@@ -121,25 +122,33 @@ static struct thread_block *place_block(struct gpu *gpu, struct running_launch *
     return block;
 }
 
-/* Looks for room for a cluster, from `first` on through its group; a small group takes several blocks in an SM. */
+/* Looks for room for a cluster in the group of `first`: each block takes the SM that has the fewest. */
 static bool find_room(struct gpu *gpu, const struct running_launch *running, unsigned first, struct sm **chosen)
 {
-    unsigned found = 0, group = l2_group_of(gpu->machine, first), lowest = first;
+    unsigned group = l2_group_of(gpu->machine, first), lowest = first, end = first;
     if (running->cluster_size == 1)
         return has_room(chosen[0] = &gpu->sms[first], running, 1);
     while (lowest && l2_group_of(gpu->machine, lowest - 1) == group)
         lowest--;
-    for (unsigned depth = 1; depth <= running->cluster_size; depth++) {
-        unsigned sm = first;
-        do {
-            if (has_room(&gpu->sms[sm], running, depth))
-                chosen[found++] = &gpu->sms[sm];
-            if (found == running->cluster_size)
-                return true;
-            sm = sm + 1 < gpu->sm_count && l2_group_of(gpu->machine, sm + 1) == group ? sm + 1 : lowest;
-        } while (sm != first);
+    while (end < gpu->sm_count && l2_group_of(gpu->machine, end) == group)
+        end++;
+    for (unsigned rank = 0; rank < running->cluster_size; rank++) {
+        unsigned least = UINT_MAX;
+        for (unsigned i = 0; i < end - lowest; i++) {
+            struct sm *sm = &gpu->sms[lowest + (first - lowest + i) % (end - lowest)];
+            unsigned taken = 0;
+            for (unsigned other = 0; other < rank; other++)
+                taken += chosen[other] == sm;
+            unsigned load = taken * SM_MAX_WARPS + count_bits(sm->used_block_places);
+            if (load < least && has_room(sm, running, taken + 1)) {
+                least = load;
+                chosen[rank] = sm;
+            }
+        }
+        if (least == UINT_MAX)
+            return false;
     }
-    return false;
+    return true;
 }
 
 static bool place_cluster(struct gpu *gpu, struct running_launch *running, unsigned first, uint64_t time_fs)

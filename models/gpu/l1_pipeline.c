@@ -105,7 +105,7 @@ static ALWAYS_INLINE void open_combining(struct l1_access *a, struct sm *sm, con
     }
     if (!step->follows_store && a->start_fs > last_fs + timing->combining_fs)
         sm->storing_since_fs = a->start_fs;
-    a->combines_lines = timing->combining_lines / count_bits(storing);
+    a->combines_lines = timing->combining_lines / MAX(count_bits(storing) - (warp->index + warp->block->index) % 2, 1);
     a->combines_fs = sm->storing_since_fs - 1;
 }
 
@@ -125,7 +125,8 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
                         ? access.tags
                         : deepest_tag_bank(words, access.count, shift);
     uint64_t service_fs = MAX(data_fs, tags * timing->tag_fs), granted_fs = MAX(sm->data_fs, event_fs),
-             start_fs = MAX(granted_fs, now_fs), drained_fs = start_fs + service_fs;
+             start_fs = throttle_enter(sm, MAX(granted_fs, now_fs)), drained_fs = start_fs + service_fs;
+    uint64_t entered_fs = start_fs;
     unsigned slot = path == PATH_STORE ? SPARE_SLOT
                     : copies           ? group_slot(warp, GROUP_COPY)
                                        : MIN(step->slot, SPARE_SLOT);
@@ -145,7 +146,7 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
     uint32_t made = sm->l1.misses.made;
     unsigned sectors = pass_lines(&a, block, step, words, access.count, shift, path);
     made = sm->l1.misses.made - made;
-    sm->lead_fs = made ? a.start_fs - now_fs : sm->lead_fs;
+    sm->lead_fs = made ? a.start_fs - entered_fs : sm->lead_fs;
     if (!a.reads) /* what goes to L2 is read out again */
         service_fs += made * timing->l1_wavefront_fs;
     else if (path == PATH_BYPASS && copies)

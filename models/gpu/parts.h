@@ -129,11 +129,12 @@ struct sm {
     bool has_requests;    /* it is in the GPU's list of those that wait */
     uint64_t gathered_fs; /* the end of the last window in which its requests were gathered */
     VEC(struct transfer) transfers;
-    uint32_t index, registers, shared_bytes, carveout_bytes;
+    uint32_t entries, index, registers, shared_bytes, carveout_bytes;
     uint8_t scheduler_warps[SM_MAX_SCHEDULERS];
     struct residents *residents;
     struct constant_cache constants;
     uint64_t stored_fs[SM_MAX_SCHEDULERS], storing_since_fs; /* the end of each one's last store; the last pause */
+    uint64_t entered_fs[SM_MAX_WARPS];                       /* of the latest accesses */
     _Alignas(64) uint64_t due_fs[SM_MAX_WARPS];
     uint64_t pipes_fs[SM_MAX_SCHEDULERS][PIPE_COUNT]; /* when each is next free */
 };
@@ -261,12 +262,19 @@ static inline void sm_set_timing(struct sm *sm, const struct timing *timing)
     sm->l1.misses.write_sector_fs = timing->write_sector_fs;
 }
 
-/* When the SM's queue to L2 has room for another access; NEVER if that is not known yet. */
+/* When there is room for another access to wait; NEVER if that is not known yet. */
 static ALWAYS_INLINE uint64_t throttle_opens_fs(const struct sm *sm)
 {
-    const struct miss_queue *misses = &sm->l1.misses;
-    return miss_queue_is_full(misses) ? NEVER
-                                      : misses->free_fs - MIN(misses->free_fs, sm->lead_fs + sm->timing->backlog_fs);
+    return miss_queue_is_full(&sm->l1.misses) ? NEVER
+                                              : sm->entered_fs[(sm->entries - sm->timing->waiting) % SM_MAX_WARPS];
+}
+
+/* When an access that could enter L1 then does so, behind those that the port to L2 holds up. */
+static ALWAYS_INLINE uint64_t throttle_enter(struct sm *sm, uint64_t time_fs)
+{
+    uint64_t free_fs = sm->l1.misses.free_fs, opens_fs = free_fs - MIN(free_fs, sm->lead_fs + sm->timing->backlog_fs);
+    sm->entered_fs[sm->entries++ % SM_MAX_WARPS] = opens_fs;
+    return MAX(time_fs, opens_fs);
 }
 
 /* throttle.c: whether a warp may use L1 now, or else parks it; and wakes the one whose turn it is. */

@@ -24,6 +24,7 @@ void timing_make(struct timing *t, const struct machine *m, double clock_hz)
                          .combining_fs = FS(m->combining_time * cycle),
                          .combining_lines = (uint32_t)m->combining_lines,
                          .copy_fs = FS(m->l1_copy_cycles * l1),
+                         .waiting = (uint32_t)m->l1_waiting,
                          .tag_fs = FS(l1 * 4 / m->l1_tag_rate),
                          .request_fs = FS(m->request_interval * wire),
                          .write_sector_fs = FS(wire * m->sector_size / m->sm_write_bandwidth),

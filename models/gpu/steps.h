@@ -59,7 +59,7 @@ struct timing {
     uint64_t barrier_fs, barrier_interval_fs, mbarrier_fs, wgmma_fs, fetch_op_fs, warp_start_fs, block_fs, turnover_fs;
     uint64_t patience_fs, swap_loop_fs, tma_interval_fs;
     double multiply_add_fs; /* on one scheduler's tensor core */
-    uint32_t combining_lines;
+    uint32_t combining_lines, waiting;
     bool uses_mma; /* the launch has an mma.sync */
 };
 

@@ -34,7 +34,7 @@ bool l2_create(struct l2 *l2, const struct machine *m)
         .spread_fs = fs_from_seconds(m->l2_latency * m->l2_latency_spread),
         .longest_stall_fs = fs_from_seconds(m->l2_fill_stall),
         .queue_fs = fs_from_seconds(m->l2_queue),
-        .dram_queue_fs = fs_from_seconds(m->dram_queue),
+        .miss_queue_fs = fs_from_seconds(m->l2_miss_queue),
         .copy_stall_fs = fs_from_seconds(m->l2_copy_stall),
         .fill_backlog_fs = fs_from_seconds(m->l2_fill_backlog),
         .atomic_fs = fs_from_seconds(array * cycle * m->atomic_cycles),

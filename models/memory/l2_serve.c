@@ -71,7 +71,7 @@ static ALWAYS_INLINE uint64_t look_up(struct trip *trip, unsigned sectors)
     counters[FAR_READ_SECTORS] += sectors;
     counters[FAR_READ_HITS] += sectors - pieces_in(l2->sectors, missing);
     uint64_t arrival_fs = fetch(trip, original, missing);
-    arrival_fs = MAX(MAX(arrival_fs, asked_fs), trip->start_fs) + l2->far_fs;
+    arrival_fs = MAX(MAX(arrival_fs, asked_fs), through_fs(trip)) + l2->far_fs;
     fill(held, wanted, arrival_fs);
     return arrival_fs;
 }
@@ -90,8 +90,8 @@ static ALWAYS_INLINE uint64_t read(struct trip *trip)
     } else {
         queue_at(trip, &group->read, sectors * l2->group_read_fs);
         arrival_fs = look_up(trip, sectors);
-        hold_up(trip, trip->start_fs, l2->queue_fs);
-        arrival_fs = MAX(arrival_fs, trip->start_fs);
+        hold_up(trip);
+        arrival_fs = MAX(arrival_fs, through_fs(trip));
         if (shared)
             *shared = (struct l2_shared_read){arrival_fs, trip->line, eighths_of(trip->granules), 1};
     }
@@ -166,8 +166,8 @@ static ALWAYS_INLINE uint64_t write(struct trip *trip)
         cross_bridge(trip, trip->home, sectors * l2->bridge_fs);
         line_add_valid(write_at(trip, trip->near, trip->evict_first), whole);
     }
-    hold_up(trip, trip->start_fs, l2->queue_fs);
-    return MAX(trip->start_fs, trip->dram_fs) + (is_far ? l2->far_fs : 0);
+    hold_up(trip);
+    return through_fs(trip) + (is_far ? l2->far_fs : 0);
 }
 
 /* The time that a request takes of its slice's atomic unit. */
@@ -210,8 +210,8 @@ static ALWAYS_INLINE uint64_t atomic(struct trip *trip, const struct request *re
         arrival_fs = fetch(trip, held, is_near ? line_lacks(held, pieces_widen(l2->bursts, missing)) : missing);
         make_dirty(trip, held);
     }
-    hold_up(trip, trip->start_fs, l2->queue_fs);
-    return MAX(arrival_fs, MAX(trip->start_fs, trip->dram_fs)) + (is_near ? 0 : l2->far_fs) + l2->atomic_latency_fs;
+    hold_up(trip);
+    return MAX(arrival_fs, through_fs(trip)) + (is_near ? 0 : l2->far_fs) + l2->atomic_latency_fs;
 }
 
 static ALWAYS_INLINE struct trip start_trip(struct l2 *l2, const struct request *request, const struct routes *routes,

@@ -7,7 +7,7 @@
 struct trip {
     struct l2 *l2;
     uint64_t *counters;
-    uint64_t now_fs, start_fs, dram_fs; /* start: when the last queue lets it through */
+    uint64_t now_fs, start_fs, beyond_fs; /* when the last queue lets it through: of slices; of the bridge and HBM */
     uint32_t line, granules, set, slice;
     struct l2_client *client;
     struct l2_partition *near, *home;
@@ -20,11 +20,17 @@ static ALWAYS_INLINE void queue_at(struct trip *trip, struct port *port, uint64_
     trip->start_fs = MAX(trip->start_fs, start_fs);
 }
 
+static ALWAYS_INLINE uint64_t through_fs(const struct trip *trip)
+{
+    return MAX(trip->start_fs, trip->beyond_fs);
+}
+
 /* A request that finds a queue full stands in the way of all that its GPC sends after it. */
-static ALWAYS_INLINE void hold_up(const struct trip *trip, uint64_t start_fs, uint64_t queue_fs)
+static ALWAYS_INLINE void hold_up(const struct trip *trip)
 {
     uint64_t *blocked_fs = &trip->client->ports->blocked_fs;
-    *blocked_fs = MAX(*blocked_fs + queue_fs, start_fs) - queue_fs;
+    *blocked_fs = MAX(*blocked_fs + trip->l2->queue_fs, trip->start_fs) - trip->l2->queue_fs;
+    *blocked_fs = MAX(*blocked_fs + trip->l2->miss_queue_fs, trip->beyond_fs) - trip->l2->miss_queue_fs;
 }
 
 static ALWAYS_INLINE void queue_at_tags(struct trip *trip, struct l2_partition *partition, uint64_t service_fs)
@@ -35,7 +41,8 @@ static ALWAYS_INLINE void queue_at_tags(struct trip *trip, struct l2_partition *
 
 static ALWAYS_INLINE void cross_bridge(struct trip *trip, struct l2_partition *to, uint64_t service_fs)
 {
-    queue_at(trip, &to->slices[trip->slice].bridge, service_fs);
+    uint64_t start_fs = port_reserve(&to->slices[trip->slice].bridge, trip->now_fs, service_fs);
+    trip->beyond_fs = MAX(trip->beyond_fs, start_fs);
     trip->counters[BRIDGE_BUSY] += service_fs;
 }
 
@@ -75,8 +82,7 @@ static uint64_t write_back(struct l2 *l2, const struct cache *cache, struct cach
 static ALWAYS_INLINE void write_back_and_wait(struct trip *trip, const struct cache *cache, struct cache_line held)
 {
     uint64_t taken_fs = write_back(trip->l2, cache, held, trip->now_fs, trip->counters);
-    hold_up(trip, taken_fs, trip->l2->dram_queue_fs);
-    trip->dram_fs = MAX(trip->dram_fs, taken_fs);
+    trip->beyond_fs = MAX(trip->beyond_fs, taken_fs);
 }
 
 /* Sets *missing to those of its sectors that are not there. */
@@ -106,10 +112,9 @@ static ALWAYS_INLINE uint64_t fetch(struct trip *trip, struct cache_line held, u
     if (missing) {
         struct backing *backing = &trip->l2->backing;
         uint64_t took_fs = backing_read(backing, trip->line, missing, trip->now_fs, trip->counters);
-        if (backing->only_hbm)
-            hold_up(trip, trip->now_fs + took_fs, trip->l2->dram_queue_fs + backing->dram.latency_fs);
-        arrival_fs = MAX(arrival_fs, MAX(trip->now_fs + took_fs,
-                                         MAX(trip->start_fs, trip->dram_fs) + MIN(took_fs, backing->dram.latency_fs)));
+        uint64_t latency_fs = backing->only_hbm ? backing->dram.latency_fs : took_fs;
+        trip->beyond_fs = MAX(trip->beyond_fs, trip->now_fs + took_fs - latency_fs);
+        arrival_fs = MAX(arrival_fs, through_fs(trip) + latency_fs);
         fill(held, missing, arrival_fs);
         trip->missed = true;
     }
