@@ -43,6 +43,8 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Between one scheduler's reads of special registers or parameters") \
     X(register_read_cycles, "registers.read_cycles", FOR_GPU, CYCLES, 1, 0, 16, \
       "A read of one of a scheduler's two banks; 0 for no bank conflicts") \
+    X(register_window, "registers.read_window", FOR_GPU, CYCLES, 2, 1, 1000, "Within which an instruction's registers must be read") \
+    X(dispatch_conflict, "sm.dispatch_conflict", FOR_GPU, CYCLES, 0.4, 0, 16, "Lost on average when an integer instruction meets one for another narrow pipe") \
     X(gather_latency, "sm.gather_latency", FOR_GPU, CYCLES, 7.5, 0, 200, \
       "What a convergence barrier takes beyond its stall count") \
     X(code_size, "sm.code_cache_size", FOR_GPU, BYTES, 36864, 0, 261120, "The longest loop that runs at full speed") \
@@ -203,7 +205,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "How far HBM may fall behind with those before writes wait") \
     X(l2_queue, "l2.queue", FOR_GPU, SECONDS, 200e-9, 0, 1e-3, \
       "Work that may wait for a slice before it holds up the GPCs that send it more") \
-    X(l2_miss_queue, "l2.miss_queue", FOR_GPU, SECONDS, 1e-6, 0, 1e-3, "The same for work beyond the slice: at the bridge or in HBM") \
+    X(l2_miss_queue, "l2.miss_queue", FOR_GPU, SECONDS, 800e-9, 0, 1e-3, "The same for work beyond the slice: at the bridge or in HBM") \
     X(l2_copy_stall, "l2.copy_stall", FOR_GPU, SECONDS, 25e-9, 0, 1e-3, \
       "The same where the line is a copy that is coming from another partition") \
     X(l2_fill_stall, "l2.fill_stall", FOR_GPU, SECONDS, 130e-9, 0, 1e-3, \

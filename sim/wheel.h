@@ -24,6 +24,13 @@ static inline void wheel_add(struct wheel *wheel, unsigned actor, uint64_t time_
     wheel->occupied[tick / 64] |= UINT64_C(1) << tick % 64;
 }
 
+static inline void wheel_remove(struct wheel *wheel, unsigned actor, uint64_t time_fs)
+{
+    uint64_t tick = (time_fs - wheel->start_fs) >> WHEEL_TICK_SHIFT;
+    wheel->actors[tick] &= ~(UINT64_C(1) << actor);
+    wheel->occupied[tick / 64] &= ~((uint64_t)!wheel->actors[tick] << tick % 64);
+}
+
 /* The earliest tick that holds anyone, or WHEEL_TICKS. */
 static inline unsigned wheel_first(const struct wheel *wheel)
 {

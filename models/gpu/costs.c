@@ -120,11 +120,42 @@ static double results_ready(const struct op *ops, uint32_t i, uint32_t count, co
     return latest;
 }
 
+/* An instruction issues only if its registers can be read within a few cycles. */
+static double wait_for_banks(double unread[REGISTER_BANKS], const struct cost *cost, const struct machine *m)
+{
+    double wait = 0;
+    for (int bank = 0; bank < REGISTER_BANKS; bank++) {
+        unread[bank] = MAX(unread[bank] - cost->use[PIPE_ISSUE], 0) + cost->reads[bank];
+        wait = MAX(wait, unread[bank] - m->register_window);
+    }
+    for (int bank = 0; bank < REGISTER_BANKS; bank++)
+        unread[bank] = MAX(unread[bank] - wait, 0);
+    return wait;
+}
+
+static bool is_narrow(const struct op *op)
+{
+    return op->stall && (op->kind == OP_IMAD || op->kind == OP_HALF || op->kind == OP_SFU || op->kind == OP_CONVERT);
+}
+
+/* A narrow pipe takes its instruction over several cycles, and fits beside the integer pipe only if warps offer the two
+ * in step. Returns what each such instruction loses. */
+static double dispatch_conflict(const struct op *ops, uint32_t count, const struct machine *m)
+{
+    double narrow = 0, integer = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        narrow += is_narrow(&ops[i]);
+        integer += ops[i].kind == OP_ALU;
+    }
+    return m->dispatch_conflict * MIN(integer / MAX(narrow, 1), 1);
+}
+
 /* The segment runs twice, so that a loop's second round sees the first one's results. */
 struct lone_issue *schedule_alone(const struct op *ops, uint32_t count, const struct machine *m)
 {
     struct lone_issue *issues = xcalloc(count + 1, sizeof *issues);
-    double *ready = xcalloc(count + 1, sizeof *ready), now = 0;
+    double *ready = xcalloc(count + 1, sizeof *ready), now = 0, unread[REGISTER_BANKS] = {0},
+           conflict = dispatch_conflict(ops, count, m);
     for (int round = 0; round < 2; round++) {
         double start = now, free_at[PIPE_COUNT] = {0};
         for (uint32_t i = 0; i < count; i++) {
@@ -137,7 +168,8 @@ struct lone_issue *schedule_alone(const struct op *ops, uint32_t count, const st
             for (int pipe = 1; pipe < PIPE_COUNT; pipe++)
                 if (cost.use[pipe] > 0)
                     free_at[pipe] = issue + cost.use[pipe] + (pipe == PIPE_IMAD ? cost.recovery : 0);
-            issues[i] = (struct lone_issue){issue - start, operands - now, issue - operands};
+            issues[i] = (struct lone_issue){issue - start, operands - now, issue - operands,
+                                            wait_for_banks(unread, &cost, m), is_narrow(&ops[i]) ? conflict : 0};
             ready[i] = issue + cost.latency;
             now = issue + cost.hold;
         }

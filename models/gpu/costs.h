@@ -32,6 +32,8 @@ struct cost cost_of(const struct op *op, const struct machine *machine);
  * and for its pipe. */
 struct lone_issue {
     double cycle, for_results, for_pipe;
+    double for_banks;    /* what it would wait for its registers if an instruction issued in every cycle */
+    double for_dispatch; /* what it would then cost the integer pipe and the dispatch port, on average */
 };
 
 /* One for each op, and one for the end; the caller frees them. */

@@ -54,6 +54,7 @@ static void start_warps(struct thread_block *block, uint64_t time_fs)
     for (unsigned i = 0; i < block->running->launch->occupancy.warps_per_block; i++) {
         unsigned place = lowest_bit(~sm->used_places);
         struct warp *warp = block->warps[i] = &sm->residents->warps[place];
+        sm->residents->older[place] = sm->used_places;
         sm->used_places |= block->places |= UINT64_C(1) << place;
         sm->scheduler_warps[scheduler]++;
         warp->step = NULL;
@@ -187,6 +188,8 @@ static void close_block(struct gpu *gpu, struct thread_block *block)
         scheduler = scheduler + 1 == gpu->schedulers ? 0 : scheduler + 1;
     }
     sm->used_places &= ~block->places;
+    for (unsigned place = 0; place < SM_MAX_WARPS; place++)
+        sm->residents->older[place] &= sm->used_places;
     sm->used_block_places &= ~(UINT64_C(1) << block->place);
     sm->registers -= launch->occupancy.registers_per_block;
     sm->shared_bytes -= launch->occupancy.shared_per_block;

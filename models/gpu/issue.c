@@ -2,8 +2,7 @@
  *
  * A warp runs on for up to sim.run_cycles before others get a turn. All that it uses meanwhile is reserved as of
  * the start of its turn, so reservations stay in order of time. */
-#include <assert.h>
-
+#include "models/gpu/arbiter.h"
 #include "models/gpu/load_store.h"
 
 #ifdef __AVX2__
@@ -250,51 +249,26 @@ static inline void open_window(struct sm *sm)
             warm_sets(sm, &sm->residents->warps[place], sm->residents->warps[place].next);
 }
 
-/* Runs the warps of one tick in a policy's order. While a scheduler is issuing, its other warps wait, so that the
- * policy chooses among all that have become ready meanwhile. */
-static __attribute__((noinline)) void arbitrate(struct sm *sm, uint64_t due)
+static ALWAYS_INLINE void take_turn(struct sm *sm, struct warp *warp)
 {
-    struct residents *residents = sm->residents;
-    uint64_t ready[SM_MAX_SCHEDULERS] = {0}, now_fs = 0;
-    EACH_BIT (place, due) {
-        ready[residents->warps[place].scheduler] |= UINT64_C(1) << place;
-        now_fs = MAX(now_fs, sm->due_fs[place]);
-    }
-    for (unsigned i = 0; i < sm->gpu->schedulers; i++) {
-        const uint64_t *free_fs = &sm->pipes_fs[i][PIPE_ISSUE];
-        while (ready[i] && *free_fs <= now_fs && !sm->gpu->diag->status) {
-            unsigned place = sm->gpu->warp_scheduler->pick(
-                &(struct warp_choice){ready[i], residents->start_fs, residents->scheduler_states[i]});
-            assert(place < SM_MAX_WARPS && ready[i] >> place & 1);
-            ready[i] &= ~(UINT64_C(1) << place);
-            run_observed_warp(sm, &residents->warps[place]);
-            sm->gpu->steps++;
-        }
-        EACH_BIT (place, sm->gpu->diag->status ? 0 : ready[i])
-            warp_schedule_here(sm, &residents->warps[place], *free_fs);
-    }
+    sm->gpu->steps++;
+    if (UNLIKELY(sm->gpu->diag->status))
+        return;
+    if (UNLIKELY(sm->gpu->observed))
+        run_observed_warp(sm, warp);
+    else
+        run_warp(sm, warp, sm->due_fs[warp->place], false);
 }
 
 void SIMD_NAME(sm_run)(struct sm *sm, const struct sm *following)
 {
     struct gpu *gpu = sm->gpu;
-    uint64_t turns = 0;
     gpu->active_sm = sm;
     open_window(sm);
     if (following)
         warm_sm(following);
-    for (unsigned tick; UNLIKELY(gpu->warp_scheduler->pick) && (tick = wheel_first(&gpu->wheel)) < WHEEL_TICKS;)
-        arbitrate(sm, wheel_take(&gpu->wheel, tick));
-    for (unsigned tick; (tick = wheel_first(&gpu->wheel)) < WHEEL_TICKS;)
-        EACH_BIT (place, wheel_take(&gpu->wheel, tick)) {
-            turns++;
-            if (UNLIKELY(gpu->diag->status))
-                continue;
-            if (UNLIKELY(gpu->observed))
-                run_observed_warp(sm, &sm->residents->warps[place]);
-            else
-                run_warp(sm, &sm->residents->warps[place], sm->due_fs[place], false);
-        }
-    gpu->steps += turns;
+    struct arbitration arbitration = {0};
+    for (struct warp *warp; (warp = arbiter_next(sm, &arbitration));)
+        take_turn(sm, warp);
     gpu->active_sm = NULL;
 }

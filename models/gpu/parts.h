@@ -77,6 +77,7 @@ struct residents {
             uint16_t all, last; /* last: those that cannot start before its last line has come */
         } unread[SM_MAX_WARPS]; /* wavefronts of loads that missed */
     } slots[SLOT_COUNT];
+    uint64_t older[SM_MAX_WARPS]; /* a mask of those that started before each */
     uint64_t start_fs[SM_MAX_WARPS], scheduler_states[SM_MAX_SCHEDULERS][WARP_SCHEDULER_WORDS]; /* for a policy */
     word_list words[SM_MAX_WARPS]; /* of those whose blocks have no pattern */
 };
@@ -118,6 +119,12 @@ struct transfer {
     int32_t bytes;
 };
 
+/* The warps that wait for one scheduler, as masks. */
+struct arbiter {
+    uint64_t waiting, called, for_pipe[PIPE_COUNT];
+    unsigned pipes; /* a bit for each that some wait for */
+};
+
 struct sm {
     _Alignas(64) struct gpu *gpu;
     const struct timing *timing;                                      /* of its latest block */
@@ -137,6 +144,7 @@ struct sm {
     uint64_t entered_fs[SM_MAX_WARPS];                       /* of the latest accesses */
     _Alignas(64) uint64_t due_fs[SM_MAX_WARPS];
     uint64_t pipes_fs[SM_MAX_SCHEDULERS][PIPE_COUNT]; /* when each is next free */
+    struct arbiter arbiters[SM_MAX_SCHEDULERS];
 };
 
 /* A launch, while it runs. */

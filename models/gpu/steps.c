@@ -12,6 +12,7 @@ void timing_make(struct timing *t, const struct machine *m, double clock_hz)
     *t = (struct timing){.machine = m,
                          .cycle_fs = FS(cycle),
                          .run_fs = FS(m->run_cycles * cycle),
+                         .slack_fs = FS(m->run_cycles / 4 * cycle),
                          .shared_fs = FS((m->shared_latency - 1) * cycle),
                          .wavefront_fs = FS(shared),
                          .atomic_wavefront_fs = FS(m->shared_atomic_interval * shared),
@@ -68,28 +69,31 @@ static int32_t to_fs(double cycles, const struct timing *timing)
 
 /* What a run of ops takes of each pipe, and when the last of them leaves it. */
 struct load {
-    double use[PIPE_COUNT], free_at[PIPE_COUNT], reads[REGISTER_BANKS];
+    double use[PIPE_COUNT], free_at[PIPE_COUNT];
     double products, product_cycles; /* of mma.sync, at the tensor core's full rate */
 };
 
-static void add_load(struct load *load, const struct op *op, const struct cost *cost, double cycle,
+static void add_load(struct load *load, const struct op *op, const struct cost *cost, const struct lone_issue *alone,
                      const struct machine *m)
 {
     for (int pipe = 0; pipe < PIPE_COUNT; pipe++) {
         load->use[pipe] += cost->use[pipe];
-        load->free_at[pipe] = cost->use[pipe] > 0 ? cycle + cost->use[pipe] : load->free_at[pipe];
+        load->free_at[pipe] = cost->use[pipe] > 0 ? alone->cycle + cost->use[pipe] : load->free_at[pipe];
     }
-    for (int bank = 0; bank < REGISTER_BANKS; bank++)
-        load->reads[bank] += cost->reads[bank];
+    load->use[PIPE_ISSUE] += alone->for_banks + alone->for_dispatch;
+    load->use[PIPE_ALU] += alone->for_dispatch;
+    load->free_at[PIPE_ALU] =
+        alone->for_dispatch > 0 ? MAX(load->free_at[PIPE_ALU] + alone->for_dispatch, alone->cycle + alone->for_dispatch)
+                                : load->free_at[PIPE_ALU];
     load->products += op->kind == OP_MMA;
     load->product_cycles += op->kind == OP_MMA ? cost->use[PIPE_TENSOR] * m->mma_share : 0;
 }
 
-/* An instruction issues only when its registers can be read. An mma.sync may need the ports throughout. */
+/* An mma.sync may need the register ports throughout. */
 static double issue_cycles(const struct load *load, const struct timing *timing)
 {
     double share = timing->uses_mma ? timing->machine->mma_port_share : 0;
-    double others = MAX(load->use[PIPE_ISSUE] - load->products, MAX(load->reads[0], load->reads[1]));
+    double others = load->use[PIPE_ISSUE] - load->products;
     return MAX(others, share * load->use[PIPE_ALU]) + MAX(load->products, share * load->product_cycles);
 }
 
@@ -103,7 +107,7 @@ static double fill_step(struct step *step, const struct op *ops, uint32_t first,
     uint32_t i = first;
     do {
         struct cost cost = cost_of(&ops[i], m);
-        add_load(&load, &ops[i], &cost, alone[i].cycle, m);
+        add_load(&load, &ops[i], &cost, &alone[i], m);
         for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
             most = MAX(most, load.use[pipe]);
         end = alone[i++].cycle + cost.hold;
@@ -114,6 +118,7 @@ static double fill_step(struct step *step, const struct op *ops, uint32_t first,
         step->uses[pipe].lag_fs = NO_LAG;
         if (load.use[pipe] == 0 && pipe != PIPE_ISSUE)
             continue;
+        step->busiest_pipe = load.use[pipe] > load.use[step->busiest_pipe] ? (uint8_t)pipe : step->busiest_pipe;
         step->pipes[step->pipe_count] = (uint8_t)pipe;
         step->uses[step->pipe_count++] =
             (struct pipe_use){(uint32_t)to_fs(load.use[pipe], timing),
@@ -225,10 +230,9 @@ void steps_compile(struct compiled_segment *out, struct gpu_launch *launch, cons
 }
 
 /* The waits within a step are the same on each visit. As in Nsight Compute, each counts for the op that comes next. */
-static void count_fixed_stalls(struct gpu_launch *launch, const struct op *ops, uint32_t count, uint64_t visits,
-                               const struct machine *m)
+static void count_fixed_stalls(struct gpu_launch *launch, const struct op *ops, uint32_t count,
+                               const struct lone_issue *alone, uint64_t visits, const struct machine *m)
 {
-    struct lone_issue *alone = schedule_alone(ops, count, m);
     double scale = (double)visits * STALL_SCALE;
     for (uint32_t i = 0; i < count; i++) {
         struct cost cost = cost_of(&ops[i], m);
@@ -238,7 +242,6 @@ static void count_fixed_stalls(struct gpu_launch *launch, const struct op *ops, 
         next[STALL_WAIT] += (uint64_t)(scale * MAX(cost.hold - cost.redirect - 1, 0));
         next[ops[i].kind == OP_BRANCH ? STALL_BRANCH : STALL_NO_INSTRUCTION] += (uint64_t)(scale * cost.redirect);
     }
-    free(alone);
 }
 
 void steps_count(struct tally *tally, struct gpu_launch *launch, const struct timing *timing, uint32_t index)
@@ -247,9 +250,12 @@ void steps_count(struct tally *tally, struct gpu_launch *launch, const struct ti
     struct op_segment segment = program->segments.at[index];
     uint64_t visits = tally->visits;
     struct load load = {0};
-    if (visits && launch->observer && launch->observer->row)
-        count_fixed_stalls(launch, program->ops.at + segment.first, segment.count, visits, timing->machine);
-    for (uint32_t i = 0; visits && i < segment.count; i++) {
+    if (!visits)
+        return;
+    struct lone_issue *alone = schedule_alone(program->ops.at + segment.first, segment.count, timing->machine);
+    if (launch->observer && launch->observer->row)
+        count_fixed_stalls(launch, program->ops.at + segment.first, segment.count, alone, visits, timing->machine);
+    for (uint32_t i = 0; i < segment.count; i++) {
         const struct op *op = &program->ops.at[segment.first + i];
         struct cost cost = cost_of(op, timing->machine);
         uint64_t *row = row_of(launch, op);
@@ -265,12 +271,13 @@ void steps_count(struct tally *tally, struct gpu_launch *launch, const struct ti
         row[TENSOR_MULTIPLY_ADDS] += multiplies ? visits * op->amount : 0;
         row[VECTOR_OPERATIONS] += tally->lanes * (op->kind == OP_HALF ? 2 : op->kind == OP_FP32 || op->kind == OP_FP64);
         double before = issue_cycles(&load, timing);
-        add_load(&load, op, &cost, 0, timing->machine);
+        add_load(&load, op, &cost, &alone[i], timing->machine);
         cost.use[PIPE_ISSUE] = issue_cycles(&load, timing) - before;
         for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
             row[BUSY_ISSUE + pipe] += visits * (uint64_t)to_fs(cost.use[pipe], timing);
         if (op->kind == OP_GROUP_MMA)
             row[BUSY_TENSOR] += visits * (uint64_t)(op->amount * timing->multiply_add_fs);
     }
+    free(alone);
     tally->visits = tally->lanes = 0;
 }

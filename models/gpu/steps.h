@@ -27,6 +27,7 @@ struct step {
     uint8_t hints;      /* enum request_hint */
     uint8_t l1_path, shared_counter, l1_counters[2]; /* the first counters for shared, global and local memory */
     uint8_t lines_at; /* in a segment's first step: the word at which its last visit first went to L1's tags, or 0 */
+    uint8_t busiest_pipe;
     uint8_t pipe_count, pipes[PIPE_COUNT]; /* the first is PIPE_ISSUE */
     uint16_t flags, op_count;
     struct pipe_use uses[PIPE_COUNT];
@@ -52,7 +53,7 @@ struct tally {
 /* The machine's times at one launch's clock. */
 struct timing {
     const struct machine *machine;
-    uint64_t cycle_fs, run_fs;
+    uint64_t cycle_fs, run_fs, slack_fs; /* slack: how far ahead a pipe may be taken when a turn starts */
     uint64_t shared_fs, wavefront_fs, atomic_wavefront_fs, shuffle_fs, operands_fs, l1_fs, queue_fs, backlog_fs;
     uint64_t combining_fs, copy_fs, l1_wavefront_fs, tag_fs, request_fs, write_sector_fs;
     uint64_t constant_fs, constant_interval_fs, texture_fs, texture_lane_fs, tma_fs, remote_fs, remote_byte_fs;

@@ -1,10 +1,10 @@
 /* While an SM's queue to L2 is backed up, its warps wait to use L1, and the oldest goes first. So old warps run ahead
  * of young ones, and fewer of them need room in the caches at a time. */
-#include "models/gpu/parts.h"
+#include "models/gpu/arbiter.h"
 
 static unsigned oldest_waiting(const struct sm *sm)
 {
-    return policy_lowest(sm->residents->start_fs, sm->on_queue);
+    return arbiter_oldest(sm, sm->on_queue);
 }
 
 void throttle_call_next(struct sm *sm)

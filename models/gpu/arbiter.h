@@ -1,0 +1,109 @@
+/* Which of an SM's warps runs next. A warp that is due while its scheduler is busy waits there, and the oldest that
+ * waits goes first, as on the card. So old warps can starve young ones, and blocks end one after another. */
+#pragma once
+
+#include <assert.h>
+
+#include "models/gpu/parts.h"
+
+/* What is left to do in one tick. */
+struct arbitration {
+    uint64_t due, now_fs;
+    unsigned schedulers; /* a bit for each that has to choose */
+};
+
+/* The pipe that the warp's next step takes longest of. */
+static ALWAYS_INLINE unsigned arbiter_pipe_of(const struct warp *warp)
+{
+    const struct step *step = warp->step ? warp->step : warp->next != warp->end ? warp->next->step : NULL;
+    return step ? step->busiest_pipe : PIPE_ISSUE;
+}
+
+static ALWAYS_INLINE uint64_t arbiter_opens_fs(const struct sm *sm, unsigned scheduler, unsigned pipe)
+{
+    uint64_t free_fs = MAX(sm->pipes_fs[scheduler][PIPE_ISSUE], sm->pipes_fs[scheduler][pipe]);
+    return free_fs - MIN(free_fs, sm->timing->slack_fs);
+}
+
+static ALWAYS_INLINE unsigned arbiter_oldest(const struct sm *sm, uint64_t warps)
+{
+    unsigned place = lowest_bit(warps);
+    for (uint64_t older; (older = warps & sm->residents->older[place]);)
+        place = lowest_bit(older);
+    return place;
+}
+
+/* One of the waiting warps is kept due, to bring its scheduler back. */
+static ALWAYS_INLINE void arbiter_call_off(struct sm *sm, struct arbiter *arbiter)
+{
+    if (arbiter->called & sm->later)
+        sm->later &= ~arbiter->called;
+    else if (arbiter->called)
+        wheel_remove(&sm->gpu->wheel, lowest_bit(arbiter->called), sm->due_fs[lowest_bit(arbiter->called)]);
+    arbiter->called = 0;
+}
+
+/* NULL if no warp can go yet. */
+static ALWAYS_INLINE struct warp *arbiter_choose(struct sm *sm, unsigned scheduler, uint64_t now_fs)
+{
+    struct arbiter *arbiter = &sm->arbiters[scheduler];
+    struct residents *residents = sm->residents;
+    uint64_t ready = arbiter->waiting, next_fs = NEVER;
+    EACH_BIT (pipe, arbiter->pipes) {
+        uint64_t opens_fs = arbiter_opens_fs(sm, scheduler, (unsigned)pipe);
+        ready &= opens_fs > now_fs ? ~arbiter->for_pipe[pipe] : UINT64_MAX;
+        next_fs = MIN(next_fs, opens_fs);
+    }
+    arbiter_call_off(sm, arbiter);
+    if (!ready) {
+        arbiter->called = arbiter->waiting & -arbiter->waiting;
+        if (arbiter->called)
+            warp_schedule_here(sm, &residents->warps[lowest_bit(arbiter->called)], next_fs);
+        return NULL;
+    }
+    const struct warp_scheduler *policy = sm->gpu->warp_scheduler;
+    unsigned place =
+        UNLIKELY(policy->pick)
+            ? policy->pick(&(struct warp_choice){ready, residents->start_fs, residents->scheduler_states[scheduler]})
+            : arbiter_oldest(sm, ready);
+    assert(place < SM_MAX_WARPS && ready >> place & 1);
+    unsigned pipe = arbiter_pipe_of(&residents->warps[place]);
+    arbiter->waiting &= ~(UINT64_C(1) << place);
+    if (!(arbiter->for_pipe[pipe] &= arbiter->waiting))
+        arbiter->pipes &= ~(1u << pipe);
+    sm->due_fs[place] = now_fs;
+    return &residents->warps[place];
+}
+
+/* NULL at the end of the window. A warp that others may still wake is never kept waiting. */
+static ALWAYS_INLINE struct warp *arbiter_next(struct sm *sm, struct arbitration *a)
+{
+    for (;;) {
+        while (a->due) {
+            struct warp *warp = &sm->residents->warps[lowest_bit(a->due)];
+            struct arbiter *arbiter = &sm->arbiters[warp->scheduler];
+            uint64_t own = a->due & -a->due, due_fs = sm->due_fs[warp->place];
+            unsigned pipe = arbiter_pipe_of(warp);
+            a->due ^= own;
+            if (warp->state == WARP_ON_MBARRIER || warp->state == WARP_ON_QUEUE ||
+                (!arbiter->waiting && !sm->gpu->warp_scheduler->pick &&
+                 arbiter_opens_fs(sm, warp->scheduler, pipe) <= due_fs))
+                return warp;
+            arbiter->waiting |= own;
+            arbiter->for_pipe[pipe] |= own;
+            arbiter->pipes |= 1u << pipe;
+            arbiter->called &= ~own;
+            a->schedulers |= 1u << warp->scheduler;
+            a->now_fs = MAX(a->now_fs, due_fs);
+        }
+        for (; a->schedulers; a->schedulers &= a->schedulers - 1) {
+            struct warp *warp = arbiter_choose(sm, lowest_bit(a->schedulers), a->now_fs);
+            if (warp)
+                return warp;
+        }
+        unsigned tick = wheel_first(&sm->gpu->wheel);
+        if (tick == WHEEL_TICKS)
+            return NULL;
+        a->due = wheel_take(&sm->gpu->wheel, tick);
+    }
+}
