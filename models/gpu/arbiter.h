@@ -19,9 +19,11 @@ static ALWAYS_INLINE unsigned arbiter_pipe_of(const struct warp *warp)
     return step ? step->busiest_pipe : PIPE_ISSUE;
 }
 
+/* A run of mma.sync takes the issue port far ahead, but leaves room for others in between. */
 static ALWAYS_INLINE uint64_t arbiter_opens_fs(const struct sm *sm, unsigned scheduler, unsigned pipe)
 {
-    uint64_t free_fs = MAX(sm->pipes_fs[scheduler][PIPE_ISSUE], sm->pipes_fs[scheduler][pipe]);
+    uint64_t free_fs =
+        MAX(sm->timing->uses_mma ? 0 : sm->pipes_fs[scheduler][PIPE_ISSUE], sm->pipes_fs[scheduler][pipe]);
     return free_fs - MIN(free_fs, sm->timing->slack_fs);
 }
 

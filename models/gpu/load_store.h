@@ -43,12 +43,12 @@ static ALWAYS_INLINE void read_arrivals(struct turn *turn, const struct step *st
 {
     struct sm *sm = turn->sm;
     struct warp *warp = turn->warp;
-    uint64_t each_fs = turn->timing->l1_wavefront_fs, read_fs = 0;
+    uint64_t each_fs = turn->timing->l1_wavefront_fs, read_fs = 0,
+             backlog_fs = MAX(sm->data_fs, turn->event_fs) - turn->event_fs;
     EACH_BIT (slot, step->wait & warp->unread_slots) {
-        uint64_t arrival_fs = READY_FS(sm, warp, slot), due_fs = MIN(arrival_fs, turn->event_fs),
-                 start_fs = MAX(sm->data_fs, due_fs);
-        read_fs = MAX(read_fs, arrival_fs + start_fs - due_fs + (UNREAD(sm, warp, slot).last - 1) * each_fs);
-        sm->data_fs = start_fs + UNREAD(sm, warp, slot).all * each_fs;
+        uint64_t arrival_fs = READY_FS(sm, warp, slot);
+        read_fs = MAX(read_fs, arrival_fs + backlog_fs + (UNREAD(sm, warp, slot).last - 1) * each_fs);
+        sm->data_fs = MAX(sm->data_fs, MIN(arrival_fs, turn->event_fs)) + UNREAD(sm, warp, slot).all * each_fs;
     }
     warp->unread_slots &= (uint8_t)~step->wait;
     stall_until(turn, read_fs, step, STALL_LONG_SCOREBOARD);
