@@ -178,7 +178,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Share of that by which the nearest slice is quicker, and the furthest slower") \
     X(slice_bandwidth, "l2.slice_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 64, 0.5, 1e5, \
       "Reads from one slice, each L2 cycle") \
-    X(slice_write_bandwidth, "l2.slice_write_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 31, 0.5, 1e5, \
+    X(slice_write_bandwidth, "l2.slice_write_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 32, 0.5, 1e5, \
       "From the crossbar into one slice, each L2 cycle; a header takes as long as a sector") \
     X(l2_request_cycles, "l2.request_cycles", FOR_GPU, NUMBER, 1, 0, 100, \
       "L2 cycles of a slice's tags for a read or an atomic") \
@@ -193,7 +193,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Of a fence beyond the block, with no store to wait for") \
     X(atomic_cycles, "l2.atomic_cycles", FOR_GPU, NUMBER, 1.25, 0.01, 1000, \
       "L2 cycles of a slice for each sector of an atomic") \
-    X(line_atomic_cycles, "l2.line_atomic_cycles", FOR_GPU, NUMBER, 1.05, 0.01, 1000, \
+    X(line_atomic_cycles, "l2.line_atomic_cycles", FOR_GPU, NUMBER, 1, 0.01, 1000, \
       "The same where the atomic covers its whole line") \
     X(slow_atomic_cycles, "l2.float_atomic_cycles", FOR_GPU, NUMBER, 3, 0.01, 1000, \
       "L2 cycles between atomics on one float or 64-bit address") \

@@ -67,21 +67,21 @@ launch.block_interval: 1.2 cycles                # empty grid
 launch.block_turnover: 278 cycles                # one small block an SM at a time
 launch.warp_interval: 2 cycles                   # one large block an SM at a time
 l2.latency: 140.909 ns                           # near L2 latency
-dram.refresh_time: 252 ns                        # the slowest of 128 HBM reads
+dram.refresh_time: 247 ns                        # the slowest of 128 HBM reads
 dram.latency: 149 ns                             # HBM latency
-launch.warmup: 70.3 ns                           # one load and store
+launch.warmup: 70.3 ns                           # a load and store on each SM
 sm.fetch_bandwidth: 5.38 B/cycle                 # cold code on each SM
 crossbar.sm_read_bandwidth: 123 B/cycle          # L2 reads by one SM
 crossbar.sm_write_bandwidth: 32 B/cycle          # L2 writes by one SM
 crossbar.request_interval: 0.994 cycles          # scattered L2 reads by one SM
 l1.tag_rate: 4                                   # scattered L1 reads
 crossbar.group_read_bandwidth: 620 B/cycle       # L2 reads
-l2.request_cycles: 0.966                         # scattered L2 reads
+l2.request_cycles: 0.976                         # scattered L2 reads
 dram.efficiency: 0.981                           # HBM reads
-dram.write_efficiency: 0.981                     # HBM writes
-dram.turnaround: 50.0 ns                         # HBM copy
-dram.activate_bytes: 103 B                       # scattered HBM reads
+dram.write_efficiency: 0.963                     # HBM writes
+dram.turnaround: 53.2 ns                         # HBM copy
+dram.activate_bytes: 102 B                       # scattered HBM reads
 crossbar.far_latency: 91 ns                      # far L2 latency
 l2.atomic_cycles: 1.25                           # atomics on one address
-l2.line_atomic_cycles: 0.992                     # atomics on one line
-l2.atomic_latency: 21.1 ns                       # atomic latency
+l2.atomic_latency: 18.4 ns                       # atomic latency
+dram.write_activate_bytes: 124 B                 # scattered HBM writes of a sector
