@@ -77,6 +77,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(block_turnover, "launch.block_turnover", FOR_GPU, CYCLES, 300, 0, 1e5, \
       "From a block's end to the start of the next in its place") \
     X(warp_interval, "launch.warp_interval", FOR_GPU, CYCLES, 2, 0, 1e3, "Between warp starts in one SM") \
+    X(stray_sms, "launch.stray_sms", FOR_GPU, COUNT, 0, 0, 2048, "SMs that get their first blocks out of turn") \
     X(concurrent_launches, "launch.concurrent", FOR_GPU, COUNT, 128, 1, 4096, "Kernels that can run at once") \
     X(run_cycles, "sim.run_cycles", FOR_GPU, CYCLES, 24, 0, 64, \
       "Work of one warp that the simulator takes as one event; 0 is op by op") \
@@ -130,7 +131,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Accesses that then wait in order, before further warps take turns by age") \
     X(l1_in_flight, "l1.in_flight", FOR_GPU, COUNT, 1024, 1, 16384, \
       "Requests to L2 that an SM can have open; each read also holds a line") \
-    X(combining_lines, "l1.combining_lines", FOR_GPU, COUNT, 26, 0, 128, \
+    X(combining_lines, "l1.combining_lines", FOR_GPU, COUNT, 28, 0, 128, \
       "Stores to L2 that wait for others to the same line") \
     X(combining_time, "l1.combining_time", FOR_GPU, CYCLES, 6, 0, 100, "A pause in stores that sends them on") \
     X(l1_ideal, "l1.ideal", FOR_GPU, FLAG, 0, 0, 1, "Every load and store hits") \
@@ -158,7 +159,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Out of one GPC, each L2 cycle") \
     X(bridge_bandwidth, "crossbar.bridge_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 640, 1, 1e6, \
       "Between L2's partitions, each way, each L2 cycle; each slice has its share") \
-    X(bridge_request_bytes, "crossbar.bridge_request_bytes", FOR_GPU, BYTES, 12, 0, 1024, \
+    X(bridge_request_bytes, "crossbar.bridge_request_bytes", FOR_GPU, BYTES, 16, 0, 1024, \
       "What a read takes of that beside its data") \
     X(far_latency, "crossbar.far_latency", FOR_GPU, SECONDS, 0, 0, 1e-5, "Added by going on to the other partition") \
     X(coalescer_reads, "crossbar.coalescer_reads", FOR_GPU, COUNT, 1, 1, 255, \
@@ -203,10 +204,10 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "The same for lines with a sector that is written in part and has to be read first") \
     X(l2_fill_backlog, "l2.fill_backlog", FOR_GPU, SECONDS, 2.9e-6, 0, 1e-3, \
       "How far HBM may fall behind with those before writes wait") \
-    X(l2_queue, "l2.queue", FOR_GPU, SECONDS, 200e-9, 0, 1e-3, \
+    X(l2_queue, "l2.queue", FOR_GPU, SECONDS, 160e-9, 0, 1e-3, \
       "Work that may wait for a slice before it holds up the GPCs that send it more") \
-    X(l2_miss_queue, "l2.miss_queue", FOR_GPU, SECONDS, 800e-9, 0, 1e-3, "The same for work beyond the slice: at the bridge or in HBM") \
-    X(l2_copy_stall, "l2.copy_stall", FOR_GPU, SECONDS, 25e-9, 0, 1e-3, \
+    X(l2_miss_queue, "l2.miss_queue", FOR_GPU, SECONDS, 700e-9, 0, 1e-3, "The same for work beyond the slice: at the bridge or in HBM") \
+    X(l2_copy_stall, "l2.copy_stall", FOR_GPU, SECONDS, 40e-9, 0, 1e-3, \
       "The same where the line is a copy that is coming from another partition") \
     X(l2_fill_stall, "l2.fill_stall", FOR_GPU, SECONDS, 130e-9, 0, 1e-3, \
       "The longest that a slice stands still for a write to a line that is being filled") \
@@ -227,7 +228,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(dram_write_efficiency, "dram.write_efficiency", FOR_ALL, NUMBER, 0.93, 0.01, 1, \
       "Share of the peak that a stream of writes gets") \
     X(dram_burst, "dram.burst", FOR_GPU, BYTES, 64, 4, 1024, "Least that is read at a time") \
-    X(dram_banks, "dram.banks", FOR_GPU, COUNT, 12, 1, 256, "Rows that a channel can have open, or be opening, at once") \
+    X(dram_banks, "dram.banks", FOR_GPU, COUNT, 10, 1, 256, "Rows that a channel can have open, or be opening, at once") \
     X(dram_row, "dram.row_size", FOR_GPU, BYTES, 256, 32, 1 << 16, "Neighbouring bytes in one row") \
     X(dram_row_cycle, "dram.row_cycle", FOR_GPU, SECONDS, 45e-9, 0, 1e-5, "Between two rows opened in one bank") \
     X(dram_refresh, "dram.refresh_time", FOR_GPU, SECONDS, 200e-9, 0, 1e-5, "For which a refresh closes a bank") \

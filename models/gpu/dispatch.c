@@ -235,12 +235,18 @@ static void replace(struct gpu *gpu, struct thread_block *first)
                 continue;
 }
 
-/* Offers a cluster to each of so many SMs, evenly spaced; returns whether any took one. */
+/* Offers a cluster to each of so many SMs, evenly spaced; returns whether any took one. In a full round, the stray SMs
+ * come at another place each time, so that an SM's blocks are not evenly spaced. */
 static bool offer_round(struct gpu *gpu, struct running_launch *running, uint64_t offers)
 {
+    uint64_t strays = offers == gpu->sm_count ? MIN((uint64_t)gpu->machine->stray_sms, offers - 1) : 0,
+             round = running->launch->next_block / gpu->sm_count,
+             before = (uint32_t)(round * 0x9e3779b1) * (offers - strays) >> 32;
     bool placed = false;
-    for (uint64_t offer = 0; offer < offers; offer++)
+    for (uint64_t turn = 0; turn < offers; turn++) {
+        uint64_t offer = turn < before ? turn + strays : turn < before + strays ? turn - before : turn;
         placed |= place_cluster(gpu, running, (unsigned)(offer * gpu->sm_count / offers), running->ready_fs);
+    }
     return placed;
 }
 

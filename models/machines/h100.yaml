@@ -5,6 +5,7 @@ description: NVIDIA H100 SXM, 80 GB; calibrated on the card
 sm.groups: 8                                     # NVIDIA's H100 whitepaper
 sm.mma_clock_share: 0.91                         # sm__cycles_elapsed.max over the duration, in kernels with mma.sync
 sm.wgmma_clock_share: 0.875                      # the same with wgmma
+launch.stray_sms: 8                              # as validate/programs/layout.cu shows
 tensor.rate: 2048                                # the whitepaper
 l1.size: 256 KiB                                 # the whitepaper
 l2.slices: 80                                    # scattered reads reach 80 a cycle
