@@ -57,6 +57,15 @@ enum counter {
     L3_WRITE_BYTES,
     DRAM_READ_BYTES,
     DRAM_WRITE_BYTES,
+    DRAM_FILL_BYTES, /* read only to complete a sector that was written in part */
+    DRAM_ROW_BUSY,   /* opening rows, beyond the time of their data */
+    DRAM_TURN_BUSY,
+    /* Estimates of the distinct bytes that were asked for, and of those in their sectors and bursts. */
+    FOOTPRINT_READ,
+    FOOTPRINT_READ_SECTORS,
+    FOOTPRINT_READ_BURSTS,
+    FOOTPRINT_WRITTEN,
+    FOOTPRINT_WRITTEN_SECTORS,
     TIER_READ_BYTES,
     TIER_WRITE_BYTES,
     HOST_READ_BYTES,

@@ -17,6 +17,8 @@ const char *machine_why_idle(const struct machine *m, const struct setting *sett
         bool holds;
         const char *keys, *but, *why;
     } rules[] = {
+        {true, "l2.partial_write_cycles", "", "l2.slice_write_bandwidth has replaced it; remove it"},
+        {true, "dram.merge_time", "", "dram.write_activate_bytes has replaced it; remove it"},
         {m->l3_size == 0, "l3. energy.l3_byte", "l3.size", "there is no L3; give it one with l3.size"},
         {m->tier_size == 0, "tier. energy.tier_byte", "tier.size",
          "there is no second memory; give it one with tier.size"},
@@ -28,8 +30,8 @@ const char *machine_why_idle(const struct machine *m, const struct setting *sett
         {m->shared_size > m->l1_size, "shared.size", "",
          "it is above l1.size, out of which it is carved; raise that too"},
         {m->l2_partitions == 1,
-         "crossbar.bridge_bandwidth crossbar.bridge_request_bytes crossbar.far_latency l2.home_granule", "",
-         "L2 has one partition; raise l2.partitions"},
+         "crossbar.bridge_bandwidth crossbar.bridge_request_bytes crossbar.far_latency l2.home_granule l2.copy_stall",
+         "", "L2 has one partition; raise l2.partitions"},
         {m->coalescer_reads == 1, "crossbar.coalescer_window", "",
          "there is no coalescer; raise crossbar.coalescer_reads"},
         {m->l1_ideal != 0, "l1.ways l1.replacement", "", "l1.ideal is true; leave out one of them"},

@@ -249,6 +249,12 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(tier_bandwidth, "tier.bandwidth", FOR_GPU, BYTES_PER_SECOND, 64e9, 1e6, 1e16, "Of that link, each way") \
     X(tier_latency, "tier.latency", FOR_GPU, SECONDS, 6e-7, 0, 1e-3, "Added by going there")
 
+/* Stored files may have these. They are read, and the report says that they do nothing. With no help, they
+ * are not listed. */
+#define RETIRED_SETTINGS(X) \
+    X(partial_write_cycles, "l2.partial_write_cycles", FOR_GPU, NUMBER, 0, 0, 100, NULL) \
+    X(dram_merge, "dram.merge_time", FOR_GPU, SECONDS, 0, 0, 1e-5, NULL)
+
 #define ENERGY_SETTINGS(X) \
     X(static_power, "energy.static_power", FOR_ALL, WATTS, 0, 0, 1e5, "Drawn for as long as the run lasts") \
     X(energy_dram, "energy.dram_byte", FOR_ALL, JOULES, 0, 0, 1e-6, "A byte to or from HBM") \
@@ -285,4 +291,5 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
 
 #define NUMBER_SETTINGS(X) \
     SM_SETTINGS(X) \
-    L1_SETTINGS(X) MEMORY_SETTINGS(X) SYSTEM_SETTINGS(X) HOST_SETTINGS(X) TPU_SETTINGS(X) ENERGY_SETTINGS(X)
+    L1_SETTINGS(X) \
+    MEMORY_SETTINGS(X) SYSTEM_SETTINGS(X) HOST_SETTINGS(X) TPU_SETTINGS(X) ENERGY_SETTINGS(X) RETIRED_SETTINGS(X)

@@ -7,6 +7,8 @@
 /* Up to this many launches are each shown in full; more become a table. */
 enum { SHOWN_IN_FULL = 3, BAR_WIDTH = 20, NAME_WIDTH = 36, MOST_ROWS = 24 };
 
+#define BAR "####################"
+
 static const char *title_of(const char *name)
 {
     static const char *const titles[][2] = {{"dram", "HBM"},
@@ -38,7 +40,13 @@ static const char *title_of(const char *name)
                                             {"bridge", "L2's bridge"},
                                             {"host", "host link"},
                                             {"page_faults", "page faults"},
-                                            {"near_data", "near-data units"}};
+                                            {"near_data", "near-data units"},
+                                            {"useful", "useful bytes"},
+                                            {"repeated", "useful bytes that were moved again"},
+                                            {"unused_in_sectors", "unused bytes of sectors"},
+                                            {"unused_in_bursts", "unused sectors of bursts"},
+                                            {"row_misses", "row misses"},
+                                            {"bus_turns", "bus turns"}};
     for (size_t i = 0; i < COUNT(titles); i++)
         if (!strcmp(titles[i][0], name))
             return titles[i][1];
@@ -82,7 +90,19 @@ static void print_levels(const struct page *page, const struct launch *launch)
             snprintf(hits, sizeof hits, "%.0f%%", 100 * level->hit_rate.value);
         fprintf(page->out, "  %-14s %11s %11s %9s %7.0f%%%s%.*s\n", title_of(level->name),
                 show_bytes(level->read_bytes).text, show_bytes(level->write_bytes).text, hits,
-                100 * level->share_of_peak, bar ? "  " : "", bar, "####################");
+                100 * level->share_of_peak, bar ? "  " : "", bar, BAR);
+    }
+}
+
+static void print_dram_split(const struct page *page, const struct figures *split)
+{
+    if (split->count)
+        fputs("  HBM's peak went to\n", page->out);
+    VEC_EACH (part, *split) {
+        int bar = (int)rint(fmin(fmax(part->value, 0), 1) * BAR_WIDTH);
+        if (part->value >= 0.005 || part == split->at)
+            fprintf(page->out, "    %-46s %7.0f%%%s%.*s\n", title_of(part->name), 100 * part->value, bar ? "  " : "",
+                    bar, BAR);
     }
 }
 
@@ -123,6 +143,7 @@ static void print_launch(const struct page *page, const struct launch *launch)
                 show_count(launch->simulated_blocks.value).text,
                 show_count(figures_get(&launch->metrics, "launch__grid_size")).text);
     print_levels(page, launch);
+    print_dram_split(page, &launch->dram_split);
     report_tpu_launch(page->out, launch);
 }
 

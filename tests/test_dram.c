@@ -14,10 +14,11 @@ static const struct machine plain = {.line_size = 128,
                                      .dram_reordered_rows = 4,
                                      .dram_refresh_interval = 1e-6};
 static struct dram dram;
+static uint64_t counters[COUNTER_COUNT];
 
 static double wait_ns(uint32_t line, uint64_t at_ns)
 {
-    return fs_to_ns(dram_read(&dram, line, 128, at_ns * FS_PER_NS));
+    return fs_to_ns(dram_read(&dram, line, 128, at_ns * FS_PER_NS, counters));
 }
 
 START_TEST(reads_take_turns_on_the_bus)
@@ -62,9 +63,9 @@ START_TEST(writes_gather_and_then_turn_the_bus)
     machine.dram_turnaround = 10e-9;
     dram_create(&dram, &machine);
     ck_assert_double_eq(wait_ns(8, 0), 0);
-    dram_write(&dram, 9, 128, 0);
+    dram_write(&dram, 9, 128, 0, counters);
     ck_assert_double_eq(wait_ns(10, 0), 2);
-    dram_write(&dram, 11, 128, 0);
+    dram_write(&dram, 11, 128, 0, counters);
     ck_assert_double_eq(wait_ns(12, 0), 2 + 2 + 10 + 4);
     dram_destroy(&dram);
 }

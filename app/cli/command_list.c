@@ -28,7 +28,7 @@ static bool list_settings(struct cli_line *line, struct diag *diag)
         return false;
     printf("Settings, with their values on %s:\n", machine.name);
     for (const struct setting *setting = machine_settings; setting->key; setting++)
-        if (setting->applies & machine.kind)
+        if (setting->applies & machine.kind && setting->help)
             printf("  %-31s %-14s %s%s%s\n", setting->key,
                    setting_show(setting, *setting_place(setting, &machine)).text, setting->help,
                    setting->choices ? ": " : "", setting->choices ? setting->choices : "");

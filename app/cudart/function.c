@@ -1,5 +1,6 @@
 /* What a program may ask or set about a kernel. */
 #include "app/cudart/launch.h"
+#include "models/memory/l2.h"
 #include "traces/ops/architecture.h"
 
 enum { MAX_THREADS = 1024 };
@@ -32,10 +33,12 @@ static int active_clusters(const struct symbol *kernel, const struct configurati
 {
     uint64_t size =
         op_product(kernel->cluster) ? op_product(kernel->cluster) : op_product(launch_configured(given).cluster);
-    uint64_t groups = (uint64_t)runtime.machine.sm_groups, total = 0,
-             blocks = (uint64_t)blocks_per_sm(kernel, op_product(given->block.size), given->shared_bytes);
-    for (uint64_t group = 0; size && group < groups; group++)
-        total += ((uint64_t)runtime.machine.sm_count + group) / groups * blocks / size;
+    uint64_t total = 0, blocks = (uint64_t)blocks_per_sm(kernel, op_product(given->block.size), given->shared_bytes);
+    for (unsigned sm = 0, sms = 1; size && sm < runtime.machine.sm_count; sm++, sms++)
+        if (l2_group_of(&runtime.machine, sm + 1) != l2_group_of(&runtime.machine, sm)) {
+            total += sms * blocks / size;
+            sms = 0;
+        }
     return (int)total;
 }
 

@@ -72,6 +72,8 @@ uint64_t bulk_start(struct warp *warp, const struct step *step, uint64_t now_fs)
         uint32_t waiter = loads                      ? WAITER_TRANSFER | index
                           : i + 1 < lines || !stores ? WAITER_NONE
                                                      : waiter_slot(warp, slot);
+        footprint_note(&warp->block->running->footprint, &sm->gpu->l2, line, stores ? REQUEST_WRITE : REQUEST_READ,
+                       row);
         line.granules = loads ? pieces_widen(sm->l1.misses.sectors, line.granules) : line.granules;
         miss_queue_send(&sm->l1.misses, leaves_fs, row, line,
                         sender_of(sm, stores ? REQUEST_WRITE : REQUEST_READ, step, waiter), !stores);

@@ -46,6 +46,7 @@ static void running_destroy(struct running_launch *running)
     running->launch->running = NULL;
     arena_free(&running->arena);
     patterns_free(running);
+    map_free(&running->footprint);
     constant_source_destroy(&running->constants);
     VEC_FREE(running->ports.busy_fs);
     VEC_FREE(running->segments);

@@ -43,6 +43,8 @@ static ALWAYS_INLINE unsigned pass_lines(struct l1_access *a, const struct threa
     for (const union word *word = words; word < words + count; word++) {
         uint32_t line = word->line.line + shift, granules = word->line.granules;
         sectors += pieces_count(l1->misses.sectors, granules);
+        footprint_note(&block->running->footprint, &block->sm->gpu->l2, (struct line_access){line, granules},
+                       (struct request){.sender = a->sender}.kind, a->counters);
         if (path == PATH_LOAD) {
             bool missed = l1_load(a, line, granules);
             if (UNLIKELY(l1->prefetcher))

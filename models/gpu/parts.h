@@ -6,6 +6,7 @@
 #pragma once
 
 #include "models/gpu/access.h"
+#include "models/gpu/footprint.h"
 #include "models/gpu/steps.h"
 #include "models/memory/constant.h"
 #include "models/memory/l1.h"
@@ -157,6 +158,7 @@ struct running_launch {
     VEC(struct compiled_segment) segments;
     struct slot_names slot_names;
     struct constant_source constants;
+    struct map footprint;
     tally_list tallies;
     VEC(struct shared_streams *) patterns;
     uint64_t pattern_words, words_given, serial, blocks, resident;

@@ -41,7 +41,7 @@ static ALWAYS_INLINE uint64_t hbm_read(struct backing *b, uint32_t line, uint32_
 {
     unsigned bytes = count_bits(granules) * b->granule_bytes;
     counters[DRAM_READ_BYTES] += bytes;
-    return dram_read(&b->dram, line, bytes, now_fs) + b->dram.latency_fs;
+    return dram_read(&b->dram, line, bytes, now_fs, counters) + b->dram.latency_fs;
 }
 
 static ALWAYS_INLINE uint64_t hbm_write(struct backing *b, uint32_t line, uint32_t granules, uint64_t now_fs,
@@ -49,7 +49,7 @@ static ALWAYS_INLINE uint64_t hbm_write(struct backing *b, uint32_t line, uint32
 {
     unsigned bytes = count_bits(granules) * b->granule_bytes;
     counters[DRAM_WRITE_BYTES] += bytes;
-    return dram_write(&b->dram, line, bytes, now_fs);
+    return dram_write(&b->dram, line, bytes, now_fs, counters);
 }
 
 /* Calls come in order of time. A read returns how long it takes; a write, how long it waits to be taken. */

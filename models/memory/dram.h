@@ -1,6 +1,7 @@
 /* HBM: channels that each serve in order, banks that keep a row open, and writes gathered into batches. */
 #pragma once
 
+#include "models/counters.h"
 #include "models/machine.h"
 #include "models/memory/cache.h"
 #include "sim/clock.h"
@@ -54,7 +55,8 @@ static ALWAYS_INLINE uint64_t dram_after_refresh(const struct dram *dram, uint32
 }
 
 /* Calls come in order of time. Each returns how long the access waits for others; a read takes latency_fs more. */
-static ALWAYS_INLINE uint64_t dram_read(struct dram *dram, uint32_t line, unsigned bytes, uint64_t now_fs)
+static ALWAYS_INLINE uint64_t dram_read(struct dram *dram, uint32_t line, unsigned bytes, uint64_t now_fs,
+                                        uint64_t *counters)
 {
     uint32_t bank;
     bool opens;
@@ -68,13 +70,15 @@ static ALWAYS_INLINE uint64_t dram_read(struct dram *dram, uint32_t line, unsign
                  bank_fs = MIN(MAX(dram->banks_fs[bank], now_fs), now_fs + dram->longest_bank_wait_fs);
         channel->activate_fs = opened_fs + dram->activate_fs;
         dram->banks_fs[bank] = bank_fs + dram->row_cycle_fs;
-        channel->busy_fs += dram->activate_fs > service_fs ? dram->activate_fs - service_fs : 0;
+        channel->busy_fs += dram->activate_fs - MIN(dram->activate_fs, service_fs);
+        counters[DRAM_ROW_BUSY] += dram->activate_fs - MIN(dram->activate_fs, service_fs);
         start_fs = MAX(start_fs, opened_fs) + bank_fs - now_fs;
     }
     return dram_after_refresh(dram, bank, start_fs) - now_fs;
 }
 
-static ALWAYS_INLINE uint64_t dram_write(struct dram *dram, uint32_t line, unsigned bytes, uint64_t now_fs)
+static ALWAYS_INLINE uint64_t dram_write(struct dram *dram, uint32_t line, unsigned bytes, uint64_t now_fs,
+                                         uint64_t *counters)
 {
     uint32_t bank;
     bool opens;
@@ -84,8 +88,11 @@ static ALWAYS_INLINE uint64_t dram_write(struct dram *dram, uint32_t line, unsig
     channel->busy_fs += bytes * dram->write_fs_256 >> 8;
     channel->gathered_activates += opens ? dram->write_activate_fs : 0;
     if (MAX(channel->gathered_fs, channel->gathered_activates) >= dram->batch_fs) {
-        uint64_t service_fs =
-            MAX(channel->gathered_fs, channel->gathered_activates) + (channel->was_read ? dram->turnaround_fs : 0);
+        uint64_t rows_fs = channel->gathered_activates - MIN(channel->gathered_activates, channel->gathered_fs),
+                 turn_fs = channel->was_read ? dram->turnaround_fs : 0,
+                 service_fs = channel->gathered_fs + rows_fs + turn_fs;
+        counters[DRAM_ROW_BUSY] += rows_fs;
+        counters[DRAM_TURN_BUSY] += turn_fs;
         channel->bus_fs = MAX(channel->bus_fs, now_fs) + service_fs;
         channel->activate_fs = MAX(channel->activate_fs, now_fs) + service_fs;
         channel->busy_fs += service_fs - channel->gathered_fs;

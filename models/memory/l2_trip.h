@@ -72,8 +72,11 @@ static uint64_t write_back(struct l2 *l2, const struct cache *cache, struct cach
         sectors = pieces_widen(l2->sectors, written);
     uint32_t partial = line_lacks(held, sectors);
     counters = charger_counters(&l2->backing.charger, counters, line);
-    if (partial)
+    if (partial) {
+        uint64_t read_before = counters[DRAM_READ_BYTES];
         fill(held, partial, now_fs + backing_read(&l2->backing, line, partial, now_fs, counters));
+        counters[DRAM_FILL_BYTES] += counters[DRAM_READ_BYTES] - read_before;
+    }
     line_set_dirty(cache, held, 0);
     uint64_t wait_fs = backing_write(&l2->backing, line, sectors, now_fs, counters);
     return now_fs + wait_fs - (partial ? MIN(wait_fs, l2->fill_backlog_fs) : 0);

@@ -103,7 +103,7 @@ static uint64_t follow(struct units *units, struct unit_stream *s, double place,
     uint32_t line = first_line(units, s->span) + (uint32_t)rint(place * (double)lines);
     s->owed_lines += s->dropped ? 0 : share * (double)lines;
     while (s->owed_lines > 0.5 && !(s->writes && s->moved_lines == lines)) {
-        uint64_t wait_fs = (s->writes ? dram_write : dram_read)(dram, line++, units->line_bytes, now_fs);
+        uint64_t wait_fs = (s->writes ? dram_write : dram_read)(dram, line++, units->line_bytes, now_fs, row);
         longest_fs = MAX(longest_fs, wait_fs);
         row[s->writes ? DRAM_WRITE_BYTES : DRAM_READ_BYTES] += units->line_bytes;
         s->owed_lines--;
@@ -138,7 +138,7 @@ static bool take(struct packet_filter *self, bool writes, uint32_t line, unsigne
     row[UNIT_INSTRUCTIONS] += (uint64_t)units->owed_instructions;
     units->owed_instructions -= floor(units->owed_instructions);
     if (trigger == ON_WRITE && !filter->dropped) {
-        wait_fs = dram_write(dram, line, bytes, now_fs);
+        wait_fs = dram_write(dram, line, bytes, now_fs, row);
         row[DRAM_WRITE_BYTES] += bytes;
     }
     for (struct unit_stream *s = filter->streams; s < filter->streams + filter->stream_count; s++) {

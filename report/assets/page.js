@@ -2,7 +2,8 @@
 
 const { runs, sources } = JSON.parse(document.getElementById("data").textContent);
 const NAMES = { sm: "SMs", dram: "HBM", shared: "Shared memory", registers: "Registers", tier: "Second memory", steps: "Grid steps", tensor: "Tensor cores",
-  lsu: "Load-store issue", cluster: "SM to SM", in_flight: "Misses in flight", bridge: "L2's bridge", host: "Host link", page_faults: "Page faults" };
+  lsu: "Load-store issue", cluster: "SM to SM", in_flight: "Misses in flight", bridge: "L2's bridge", host: "Host link", page_faults: "Page faults",
+  useful: "Useful bytes", repeated: "Moved again", unused_in_sectors: "Unused in sectors", unused_in_bursts: "Unused in bursts", row_misses: "Row misses", bus_turns: "Bus turns" };
 const nameOf = (key) => NAMES[key] || (/^(l\d|fp\d+|vmem|[mvx].u|sfu)$/.test(key) ? key.toUpperCase() : key.charAt(0).toUpperCase() + key.slice(1));
 const fileName = (path) => String(path).split("/").pop();
 // A long C++ name loses its namespaces, which would fill a table's cell.
@@ -86,16 +87,23 @@ function hierarchy(run, chosen) {
       chain.map((level, i) => (shared ? place(level, i + 1, i ? 139 : 277, i ? 400 : 262) : place(level, i + 1, 1, 538)))));
 }
 
+const shareBars = (title, rows, marked) => picture(540, 26 * rows.length + 4, title, rows.map(([name, share], i) => [
+  label(122, 26 * i + 17, nameOf(name), "end"),
+  make("rect", { x: 130, y: 26 * i + 4, width: 360, height: 18, rx: 3, fill: "#f3f5f8" }),
+  make("rect", { x: 130, y: 26 * i + 4, width: 360 * share, height: 18, rx: 3, fill: COLOURS[name === marked ? 1 : 0] }),
+  label(498, 26 * i + 17, percent(share))]));
+
+function dramSplit(run, launch) {
+  return launch.dram_split && section(about(run, "Where HBM's peak bandwidth went", launch),
+    shareBars("Shares of HBM's peak", Object.entries(launch.dram_split), "useful"));
+}
+
 function resources(run, chosen) {
   const launch = totalsOf(run, chosen);
   const rows = Object.entries(launch.busy || {}).filter(([, share]) => share >= 0.005).sort((a, b) => b[1] - a[1]);
   const occupancy = launch.occupancy;
   return section(about(run, "Share of the time that each part works", launch),
-    picture(540, 26 * rows.length + 4, "How busy each resource is", rows.map(([name, share], i) => [
-      label(112, 26 * i + 17, nameOf(name), "end"),
-      make("rect", { x: 120, y: 26 * i + 4, width: 370, height: 18, rx: 3, fill: "#f3f5f8" }),
-      make("rect", { x: 120, y: 26 * i + 4, width: 370 * share, height: 18, rx: 3, fill: COLOURS[name === launch.bound_by ? 1 : 0] }),
-      label(498, 26 * i + 17, percent(share))])),
+    shareBars("How busy each resource is", rows, launch.bound_by),
     note(`${time(launch.time_ns)}, bound by ${nameOf(launch.bound_by || "")}.`),
     occupancy && note(`Blocks on an SM: ${occupancy.blocks_per_sm}, with ${occupancy.warps_per_sm} warps, limited by ${occupancy.limiter}. Occupancy is ${percent(occupancy.achieved)} of a possible ${percent(occupancy.theoretical)}, over ${digits(occupancy.waves || 0)} waves.`),
     run.energy && run.energy_j > 0 && note(`Energy of the whole run: ${Object.entries(run.energy).filter(([, joules]) => joules >= 0.005 * run.energy_j).map(([name, joules]) => `${nameOf(name)} ${percent(joules / run.energy_j)}`).join(", ")}.`));
@@ -271,7 +279,7 @@ function accesses(run, launch) {
 }
 
 // Each part, whether it takes both columns of a single run's page, and the least width in which it shows whole.
-const PARTS = [[heading, true, 380], [launchList, true, 600], [advice, true, 380], [hierarchy, false, 380], [resources, false, 380], [roofline, false, 380], [bandwidth, false, 380],
+const PARTS = [[heading, true, 380], [launchList, true, 600], [advice, true, 380], [hierarchy, false, 380], [resources, false, 380], [dramSplit, false, 380], [roofline, false, 380], [bandwidth, false, 380],
   [reuse, false, 380], [vmem, false, 600], [buffers, false, 520], [source, true, 1100], [machineCode, true, 1100], [accesses, true, 380]];
 
 // Several runs stand side by side, part by part, as far as they fit. Each section says whose it is.

@@ -3,7 +3,6 @@
 #include "models/memory/l1.h"
 #include <math.h>
 
-#define BOUNDING_SHARE 0.6 /* a resource this busy bounds the launch */
 #define WORST_DRAM_WASTE 4 /* of HBM's time, by scattered partial writes */
 
 #define RESOURCE_ROW(name, key, in_sm) {key, in_sm},

@@ -3,6 +3,8 @@
 
 #include "run/result/facts.h"
 
+#define BOUNDING_SHARE 0.6 /* a resource this busy bounds the launch */
+
 /* X(name, its key in a result, whether it lies within an SM) */
 // clang-format off
 #define RESOURCES(X) \

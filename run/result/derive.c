@@ -4,6 +4,7 @@
 
 #include "models/energy.h"
 #include "run/result/busy.h"
+#include "run/result/dram_split.h"
 
 static double share(double part, double whole)
 {
@@ -158,5 +159,7 @@ struct launch derive_launch(struct arena *arena, const struct launch_facts *f, c
     for (int i = 0; i < RESOURCE_COUNT; i++)
         if (!isnan(busy.shares[i]))
             ARENA_PUSH(arena, launch.busy, (struct figure){resources[i].key, busy.shares[i]});
+    if (f->site == ON_GPU && f->shape.kernel && busy.shares[RESOURCE_DRAM] >= BOUNDING_SHARE)
+        launch.dram_split = dram_split_of(arena, f, m);
     return launch;
 }

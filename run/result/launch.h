@@ -100,7 +100,7 @@ struct launch {
     struct numbers grid, block;         /* an exchange has none */
     struct launch_occupancy *occupancy; /* on a GPU's SMs */
     VEC(struct level) levels;
-    struct figures busy;
+    struct figures busy, dram_split;
     struct roofline roofline;
     double energy_j;
     struct figures metrics;
