@@ -20,7 +20,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Share of it kept by those that use wgmma") \
     X(sm_groups, "sm.groups", FOR_GPU, COUNT, 8, 1, 256, \
       "GPCs: groups of SMs that share a crossbar port and hold a cluster") \
-    X(schedulers, "sm.schedulers", FOR_GPU, COUNT, 4, 1, 8, "Warp schedulers in an SM, each with its own pipes") \
+    X(schedulers, "sm.schedulers", FOR_GPU, COUNT, 4, 1, 8, "Warp schedulers in an SM, which divide its lanes and tensor rate") \
     X(max_warps, "sm.max_warps", FOR_GPU, COUNT, 64, 1, 64, "Resident warps in an SM") \
     X(max_blocks, "sm.max_blocks", FOR_GPU, COUNT, 32, 1, 64, "Resident blocks in an SM") \
     X(registers, "registers.count", FOR_GPU, COUNT, 65536, 1024, 1 << 24, "32-bit registers in an SM") \

@@ -41,7 +41,7 @@ START_TEST(another_row_waits_for_its_bank_up_to_a_bound)
     ck_assert_double_eq(wait_ns(8, 0), 0);
     ck_assert_double_eq(wait_ns(15, 0), 2);
     for (uint32_t row = 1; row <= 6; row++)
-        ck_assert_double_eq(wait_ns(8 + 8 * row, 0), 40 * MIN(row, 4));
+        ck_assert_double_eq(wait_ns(8 + 8 * row, 0), 40 * MIN(row, 4) + 2 * (row + 1)); /* and then for the bus */
     dram_destroy(&dram);
 }
 END_TEST
@@ -53,6 +53,7 @@ START_TEST(rows_open_no_faster_than_the_limit)
     dram_create(&dram, &machine);
     for (uint32_t row = 0; row < 4; row++)
         ck_assert_double_eq(wait_ns(8 + 8 * row, 0), 5 * row);
+    ck_assert_double_eq(fs_to_ns(counters[DRAM_ROW_BUSY]), 4 * (5 - 2));
     dram_destroy(&dram);
 }
 END_TEST
@@ -67,6 +68,7 @@ START_TEST(writes_gather_and_then_turn_the_bus)
     ck_assert_double_eq(wait_ns(10, 0), 2);
     dram_write(&dram, 11, 128, 0, counters);
     ck_assert_double_eq(wait_ns(12, 0), 2 + 2 + 10 + 4);
+    ck_assert_double_eq(fs_to_ns(counters[DRAM_TURN_BUSY]), 10);
     dram_destroy(&dram);
 }
 END_TEST

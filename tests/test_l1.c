@@ -30,13 +30,14 @@ static struct l1_access by(uint32_t waiter, enum request_kind kind)
 static unsigned load(uint32_t waiter, uint32_t line, uint32_t sectors)
 {
     struct l1_access access = by(waiter, REQUEST_READ);
-    l1_load(&access, &l1.data, line, sectors);
+    l1_load(&access, line, sectors);
     return access.hits;
 }
 
 static void store(uint32_t line, uint32_t granules, enum l1_write_policy policy)
 {
     struct l1_access access = by(WAITER_NONE, REQUEST_WRITE);
+    access.combines_lines = 2;
     l1_store(&access, line, granules, policy);
 }
 
@@ -116,16 +117,58 @@ START_TEST(each_write_policy_keeps_and_sends_as_it_should)
 }
 END_TEST
 
-/* The first store leaves at once, so the second queues, and the third finds it there. */
-START_TEST(queued_stores_to_one_sector_merge)
+/* The first store leaves at once. The last finds the second if at most one other lies between. */
+START_TEST(stores_to_one_line_combine_while_the_buffer_holds_it)
 {
     start(NULL);
     store(6, SECTOR, WRITE_THROUGH);
     store(7, 0x0f, WRITE_THROUGH);
-    store(7, 0xf0, WRITE_THROUGH);
+    for (int i = 0; i < _i; i++)
+        store(8 + (uint32_t)i, SECTOR, WRITE_THROUGH);
+    store(7, 0xf00, WRITE_THROUGH);
     drain();
-    ck_assert_uint_eq(seen_count, 2);
-    ck_assert_uint_eq(seen[1].granules, SECTOR);
+    ck_assert_uint_eq(seen_count, 2 + _i + (_i == 2));
+    ck_assert_uint_eq(seen[1].granules, _i == 2 ? 0x0f : 0xf0f);
+    l1_destroy(&l1);
+}
+END_TEST
+
+START_TEST(a_load_hits_the_words_that_its_sm_has_written)
+{
+    start(NULL);
+    store(7, 0x03, WRITE_THROUGH);
+    ck_assert_uint_eq(load(1, 7, 0x02), 1);
+    ck_assert_uint_eq(load(1, 7, 0x04), 0);
+    l1_destroy(&l1);
+}
+END_TEST
+
+START_TEST(held_requests_leave_one_after_another)
+{
+    start(NULL);
+    load(1, 1, SECTOR);
+    load(2, 2, SECTOR);
+    miss_queue_hold(&l1.misses, 50 * (uint64_t)FS_PER_NS);
+    load(3, 3, SECTOR);
+    drain();
+    for (int waiter = 1; waiter <= 3; waiter++)
+        ck_assert_double_eq(told_ns[waiter], 149 + waiter);
+    l1_destroy(&l1);
+}
+END_TEST
+
+/* Half of 512 bytes is two lines. */
+START_TEST(reads_need_lines_and_copies_do_not)
+{
+    struct machine small = {.l1_size = 512, .l1_reserved = 8192, .line_size = 128, .l1_in_flight = 1024};
+    start(NULL);
+    l1_reset(&l1, &small, 0);
+    struct l1_access access = by(1, REQUEST_READ);
+    access.sender = (struct request){.kind = REQUEST_READ, .is_copy = _i != 0, .waiter = 1}.sender;
+    for (uint32_t line = 1; line <= 3; line++)
+        l1_send(&access, line, SECTOR);
+    drain();
+    ck_assert_double_eq(told_ns[1], _i ? 102 : 200);
     l1_destroy(&l1);
 }
 END_TEST
@@ -148,6 +191,9 @@ void tests(TCase *all)
     tcase_add_test(all, a_second_miss_joins_the_first);
     tcase_add_test(all, a_full_queue_holds_the_next_miss_until_an_answer);
     tcase_add_loop_test(all, each_write_policy_keeps_and_sends_as_it_should, 0, 3);
-    tcase_add_test(all, queued_stores_to_one_sector_merge);
+    tcase_add_loop_test(all, stores_to_one_line_combine_while_the_buffer_holds_it, 0, 3);
+    tcase_add_test(all, a_load_hits_the_words_that_its_sm_has_written);
+    tcase_add_test(all, held_requests_leave_one_after_another);
+    tcase_add_loop_test(all, reads_need_lines_and_copies_do_not, 0, 2);
     tcase_add_test(all, a_prefetched_line_hits);
 }

@@ -36,8 +36,17 @@ START_TEST(gto_stays_with_a_warp_and_then_takes_the_oldest)
 }
 END_TEST
 
+START_TEST(lrr_goes_round_the_ready_warps)
+{
+    static const uint64_t ready[] = {0x13, 0x13, 0x03, 0x11, 0x10}, picked[] = {0, 1, 0, 4, 4};
+    uint64_t state[WARP_SCHEDULER_WORDS] = {0};
+    for (size_t i = 0; i < COUNT(ready); i++)
+        ck_assert_uint_eq(warp_scheduler_lrr.pick(&(struct warp_choice){ready[i], NULL, state}), picked[i]);
+}
+END_TEST
+
 /* Eight warps of one scheduler each issue a long run of independent arithmetic, which keeps it busy. Served in turn
- * they all end together; under GTO the oldest end early, so fewer are resident on average. */
+ * they all end together; by default and under GTO the oldest end early, so fewer are resident on average. */
 START_TEST(the_warp_scheduler_decides_who_issues)
 {
     const char *work = "";
@@ -50,8 +59,9 @@ START_TEST(the_warp_scheduler_decides_who_issues)
                             work, work),
         .launch = "grid: 1, block: 256"});
     const char *occupancy = "sm__warps_active.avg.pct_of_peak_sustained_active";
-    json_t *fair = RUN(path, "-m", "h100", "--set", "sm.schedulers=1"),
-           *greedy = RUN(path, "-m", "h100", "--set", "sm.schedulers=1", "--set", "sm.warp_scheduler=gto");
+    json_t *fair = RUN(path, "-m", "h100", "--set", "sm.schedulers=1", "--set", "sm.warp_scheduler=lrr"),
+           *greedy = RUN(path, "-m", "h100", "--set", "sm.schedulers=1", "--set",
+                         _i ? "sm.warp_scheduler=gto" : "sm.warp_scheduler=default");
     ck_assert_double_lt(test_metric(greedy, occupancy), 0.8 * test_metric(fair, occupancy));
     assert_near(test_number(greedy, "time_ns"), test_number(fair, "time_ns"), 0.15);
 }
@@ -61,5 +71,6 @@ void tests(TCase *all)
 {
     tcase_add_loop_test(all, a_policy_changes_no_result_and_no_access, 0, COUNT(kinds));
     tcase_add_test(all, gto_stays_with_a_warp_and_then_takes_the_oldest);
-    tcase_add_test(all, the_warp_scheduler_decides_who_issues);
+    tcase_add_loop_test(all, the_warp_scheduler_decides_who_issues, 0, 2);
+    tcase_add_test(all, lrr_goes_round_the_ready_warps);
 }

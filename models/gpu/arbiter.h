@@ -12,11 +12,10 @@ struct arbitration {
     unsigned schedulers; /* a bit for each that has to choose */
 };
 
-/* The pipe that the warp's next step takes longest of. */
+/* The pipe that the warp's next step takes longest of. A look at its stream would depend on where batches end. */
 static ALWAYS_INLINE unsigned arbiter_pipe_of(const struct warp *warp)
 {
-    const struct step *step = warp->step ? warp->step : warp->next != warp->end ? warp->next->step : NULL;
-    return step ? step->busiest_pipe : PIPE_ISSUE;
+    return warp->step ? warp->step->busiest_pipe : PIPE_ISSUE;
 }
 
 /* A run of mma.sync takes the issue port far ahead, but leaves room for others in between. */

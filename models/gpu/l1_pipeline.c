@@ -38,11 +38,14 @@ static ALWAYS_INLINE unsigned pass_lines(struct l1_access *a, const struct threa
     struct l1 *l1 = a->l1;
     enum l1_write_policy policy = step->flags & OP_BYPASS_L1 ? WRITE_AROUND : block->sm->gpu->l1_write_policy;
     unsigned sectors = 0;
+    struct line_access seen = {0}; /* the requests of a copy may ask for a sector twice, which counts once */
     for (unsigned i = 1; (path == PATH_LOAD || path == PATH_STORE) && count > 2 && i < count; i++)
         cache_warm(&l1->data.sets[cache_set_of(&l1->data, words[i].line.line + shift)]);
     for (const union word *word = words; word < words + count; word++) {
         uint32_t line = word->line.line + shift, granules = word->line.granules;
-        sectors += pieces_count(l1->misses.sectors, granules);
+        uint32_t counted = path == PATH_BYPASS && seen.line == line ? seen.granules : 0;
+        seen = (struct line_access){line, counted | pieces_widen(l1->misses.sectors, granules)};
+        sectors += pieces_in(l1->misses.sectors, seen.granules & ~counted);
         footprint_note(&block->running->footprint, &block->sm->gpu->l2, (struct line_access){line, granules},
                        (struct request){.sender = a->sender}.kind, a->counters);
         if (path == PATH_LOAD) {

@@ -38,7 +38,7 @@ crossbar:
   sm_read_bandwidth: 64 B/cycle     # assumed: what one slice of L2 gives [W]
   coalescer_reads: 1                # assumed: no coalescer
   group_read_bandwidth: 550 B/cycle # [E]: 5.4 TB/s from L2
-  bridge_bandwidth: 420 B/cycle     # [E]: what 30 MiB read by all SMs gets
+  bridge_bandwidth: 720 B/cycle     # [E]: what 30 MiB read by all SMs gets
   far_latency: 160 cycles     # [E]
 l2:
   size: 40 MiB                # [W]

@@ -115,7 +115,7 @@ static ALWAYS_INLINE uint64_t fetch(struct trip *trip, struct cache_line held, u
     if (missing) {
         struct backing *backing = &trip->l2->backing;
         uint64_t took_fs = backing_read(backing, trip->line, missing, trip->now_fs, trip->counters);
-        uint64_t latency_fs = backing->only_hbm ? backing->dram.latency_fs : took_fs;
+        uint64_t latency_fs = backing->only_hbm ? MIN(took_fs, backing->dram.latency_fs) : took_fs;
         trip->beyond_fs = MAX(trip->beyond_fs, trip->now_fs + took_fs - latency_fs);
         arrival_fs = MAX(arrival_fs, through_fs(trip) + latency_fs);
         fill(held, missing, arrival_fs);

@@ -14,7 +14,8 @@
 
 #define WARP_SCHEDULERS(X) /* sm.warp_scheduler */ \
     X(warp_scheduler_default, "default") \
-    X(warp_scheduler_gto, "gto")
+    X(warp_scheduler_gto, "gto") \
+    X(warp_scheduler_lrr, "lrr")
 
 #define BLOCK_SCHEDULERS(X) /* launch.block_scheduler */ \
     X(block_scheduler_in_order, "default")
@@ -55,7 +56,7 @@ enum { WARP_SCHEDULER_WORDS = 4 };
 /* The warp that is picked runs on for sim.run_cycles, through short stalls too; the others wait until the scheduler is
  * free. To compare schedulers, set sim.run_cycles to 0. */
 struct warp_scheduler {
-    unsigned (*pick)(const struct warp_choice *choice); /* one of the ready. NULL: first come, first served */
+    unsigned (*pick)(const struct warp_choice *choice); /* one of the ready. NULL: the oldest */
 };
 
 /* An SM has room. A launch without clusters has clusters of one block, numbered with x fastest. */
