@@ -9,11 +9,11 @@ static const struct {
     const char *faulty, *fixed, *cause;
     double miss; /* of the gain: see docs/accuracy.md */
 } planted[] = {
-    {"brighten-by-column", "brighten-by-row", "uncoalesced", -0.39},
-    {"row-sums-by-thread", "row-sums-coalesced", "uncoalesced", 0.24},
-    {"table-rows-misaligned", "table-rows-aligned", "misaligned", -0.25},
+    {"brighten-by-column", "brighten-by-row", "uncoalesced", -0.27},
+    {"row-sums-by-thread", "row-sums-coalesced", "uncoalesced", 0},
+    {"table-rows-misaligned", "table-rows-aligned", "misaligned", 0},
     {"row-products-conflicting", "row-products-padded", "bank_conflicts", 0},
-    {"running-moments-capped", "running-moments", "spills", -0.32},
+    {"running-moments-capped", "running-moments", "spills", 0},
     {"differences-greedy", "differences-lean", "low_occupancy", 0},
     {"total-contended", "total-spread", "contended_atomics", 0},
     {"moments-two-passes", "moments-one-pass", "reread_misses", 0},

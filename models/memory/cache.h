@@ -140,7 +140,7 @@ static ALWAYS_INLINE unsigned cache_oldest(const struct cache *cache, const stru
     return cache_way_at(set, cache_oldest_age(cache, set, ways));
 }
 
-/* The way that a new line takes, if possible not one of `pinned`. It gets the cache's `new_age`, but one time in 16
+/* The way that a new line takes, if possible not one of `pinned`. It gets the cache's `new_age`, but one time in 8
  * becomes the newest, so that unused lines leave in the end; or, if it is `evict_first`, becomes the oldest. Empty ways
  * stay older still. */
 static ALWAYS_INLINE unsigned cache_victim(struct cache *cache, struct cache_set *set, unsigned pinned,
@@ -151,7 +151,7 @@ static ALWAYS_INLINE unsigned cache_victim(struct cache *cache, struct cache_set
     unsigned age =
         pinned && pinned != (1u << cache->ways) - 1 ? cache_oldest_age(cache, set, ~pinned) : cache->ways - 1;
     unsigned way = cache_way_at(set, age), new_age = evict_first ? age
-                                                     : set->tags[way] * 0x9e3779b1 >> 28 == 15
+                                                     : set->tags[way] * 0x9e3779b1 >> 29 == 7
                                                          ? 0
                                                          : MIN(cache->new_age, age);
     while (new_age && !set->tags[cache_way_at(set, new_age - 1)])

@@ -16,6 +16,7 @@ struct what_if_source {
     VEC(bool) chosen; /* for each line of the program */
     uint64_t *seen;   /* a bit for each line of memory that was read */
     uint64_t ops_seen;
+    struct op_program unspilled; /* it owns only its ops */
 };
 
 static void lay_side_by_side(struct op_access *access, uint64_t base, unsigned width)
@@ -102,6 +103,20 @@ static void choose_lines(struct what_if_source *s)
     s->chosen.count--; /* a spare entry stays, for a program without lines */
 }
 
+/* Follows the inner program as it grows. */
+static void remove_spills(struct what_if_source *s)
+{
+    const struct op_program *program = s->wrapper.inner->program;
+    s->unspilled.segments = program->segments;
+    s->unspilled.lines = program->lines;
+    for (size_t i = s->unspilled.ops.count; i < program->ops.count; i++) {
+        struct op op = program->ops.at[i];
+        VEC_PUSH(s->unspilled.ops,
+                 op.flags & OP_SPILL ? (struct op){.slot = OP_NO_SLOT, .wait = op.wait, .line = op.line} : op);
+    }
+    s->wrapper.source.program = &s->unspilled;
+}
+
 static bool pull(struct op_source *source, void *block, unsigned warp, const struct op_reply *reply,
                  struct op_batch *batch, struct diag *diag)
 {
@@ -109,7 +124,10 @@ static bool pull(struct op_source *source, void *block, unsigned warp, const str
     const struct op_program *program = s->wrapper.inner->program;
     if (!s->wrapper.inner->pull(s->wrapper.inner, block, warp, reply, batch, diag))
         return false;
-    struct op_access *access = batch->accesses.at;
+    struct op_access *access = batch->accesses.at, *kept = access;
+    bool unspills = s->what_if->cause == CAUSE_SPILLS;
+    if (unspills)
+        remove_spills(s);
     choose_lines(s);
     for (uint32_t i = 0; i < batch->visit_count; i++) {
         struct op_segment segment = program->segments.at[batch->visits[i].segment];
@@ -119,9 +137,12 @@ static bool pull(struct op_source *source, void *block, unsigned warp, const str
             for (unsigned j = 0; op_is(op->kind, KIND_HAS_LANES) && j < op_kinds[op->kind].records; j++)
                 if (access[j].mask)
                     mend(s, op, &access[j]);
-            access += op_record_count(op, access);
+            for (size_t left = op_record_count(op, access); left--; access++)
+                if (!(unspills && op->flags & OP_SPILL))
+                    *kept++ = *access;
         }
     }
+    batch->accesses.count -= (size_t)(access - kept);
     return true;
 }
 
@@ -130,6 +151,7 @@ static void destroy_source(struct op_source *source)
     struct what_if_source *s = (struct what_if_source *)source;
     s->wrapper.inner->destroy(s->wrapper.inner);
     VEC_FREE(s->chosen);
+    VEC_FREE(s->unspilled.ops);
     free(s->seen);
     free(s);
 }
