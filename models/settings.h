@@ -124,7 +124,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(l1_tag_rate, "l1.tag_rate", FOR_GPU, NUMBER, 4, 0.1, 32, "Lines looked up each cycle") \
     X(lsu_interval, "l1.issue_interval", FOR_GPU, CYCLES, 4, 1, 64, \
       "Between the memory instructions of one scheduler") \
-    X(l1_queue, "l1.queue", FOR_GPU, CYCLES, 64, 1, 1e4, "Work that may wait for the data array before warps stall") \
+    X(l1_queue, "l1.queue", FOR_GPU, CYCLES, 40, 1, 1e4, "Work that may wait for the data array before warps stall") \
     X(l1_backlog, "l1.backlog", FOR_GPU, CYCLES, 100, 1, 1e6, \
       "Work that may wait for the port to L2 before it holds up L1") \
     X(l1_waiting, "l1.waiting", FOR_GPU, COUNT, 28, 1, 64, \

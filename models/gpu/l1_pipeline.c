@@ -95,7 +95,8 @@ static ALWAYS_INLINE void read_later(struct sm *sm, struct warp *warp, unsigned 
 }
 
 /* Stores gather in a buffer, which is sent on once no more follow. Schedulers that have stores waiting take turns, so
- * each has only its share of the buffer; half the time, another warp of its own takes a share too. */
+ * each has only its share of the buffer. Where several do, the turns are uneven: one more or one fewer may come
+ * between. */
 static ALWAYS_INLINE void open_combining(struct l1_access *a, struct sm *sm, const struct warp *warp,
                                          const struct step *step, uint64_t now_fs)
 {
@@ -111,7 +112,8 @@ static ALWAYS_INLINE void open_combining(struct l1_access *a, struct sm *sm, con
     if (!step->follows_store && a->start_fs > last_fs + timing->combining_fs)
         sm->storing_since_fs = a->start_fs;
     unsigned takers = count_bits(storing);
-    a->combines_lines = timing->combining_lines / (takers + (takers > 1 && (warp->index + warp->block->index) % 2));
+    a->combines_lines =
+        timing->combining_lines / (takers > 2 ? takers - 1 + (warp->index + warp->block->index) % 3 : takers);
     a->combines_fs = sm->storing_since_fs - 1;
 }
 

@@ -38,19 +38,25 @@ static ALWAYS_INLINE uint64_t use_data_array(struct turn *turn, const struct ste
     return drained_fs;
 }
 
-/* The loads that a step waits for read the lines that they missed. */
+/* The loads that a step waits for read the lines that they missed, and so do the warp's others whose lines have come.
+ */
 static ALWAYS_INLINE void read_arrivals(struct turn *turn, const struct step *step)
 {
     struct sm *sm = turn->sm;
     struct warp *warp = turn->warp;
     uint64_t each_fs = turn->timing->l1_wavefront_fs, read_fs = 0,
              backlog_fs = MAX(sm->data_fs, turn->event_fs) - turn->event_fs;
-    EACH_BIT (slot, step->wait & warp->unread_slots) {
-        uint64_t arrival_fs = READY_FS(sm, warp, slot);
-        read_fs = MAX(read_fs, arrival_fs + backlog_fs + (UNREAD(sm, warp, slot).last - 1) * each_fs);
+    EACH_BIT (slot, warp->unread_slots & ~warp->pending) {
+        uint64_t *ready_fs = &READY_FS(sm, warp, slot), arrival_fs = *ready_fs;
+        bool awaited = step->wait >> slot & 1;
+        if (!awaited && arrival_fs > turn->now_fs + backlog_fs)
+            continue;
         sm->data_fs = MAX(sm->data_fs, MIN(arrival_fs, turn->event_fs)) + UNREAD(sm, warp, slot).all * each_fs;
+        *ready_fs = awaited ? arrival_fs + backlog_fs + (UNREAD(sm, warp, slot).last - 1) * each_fs
+                            : MAX(arrival_fs, sm->data_fs - each_fs);
+        read_fs = awaited ? MAX(read_fs, *ready_fs) : read_fs;
+        warp->unread_slots &= (uint8_t) ~(1u << slot);
     }
-    warp->unread_slots &= (uint8_t)~step->wait;
     stall_until(turn, read_fs, step, STALL_LONG_SCOREBOARD);
 }
 
@@ -158,6 +164,13 @@ static ALWAYS_INLINE void access_constant(struct turn *turn, const struct step *
     set_result(turn, step->slot, MAX(done_fs, arrival_fs) + turn->timing->constant_fs);
     if (step->slot == OP_NO_SLOT)
         stall_until(turn, arrival_fs, step, STALL_SHORT_SCOREBOARD);
+}
+
+/* A scheduler issues no further access while its last would wait too long for the data array. */
+static ALWAYS_INLINE void fill_queue(const struct turn *turn)
+{
+    uint64_t data_fs = turn->sm->data_fs;
+    turn->pipes_fs[PIPE_LSU] = MAX(turn->pipes_fs[PIPE_LSU], data_fs - MIN(data_fs, turn->timing->queue_fs));
 }
 
 /* False if the warp has to wait for the SM's queue to L2. */

@@ -124,6 +124,7 @@ static double fill_step(struct step *step, const struct op *ops, uint32_t first,
             (struct pipe_use){(uint32_t)to_fs(load.use[pipe], timing),
                               load.use[pipe] > 0 ? to_fs(end - load.free_at[pipe], timing) - ROUNDING_FS : NO_LAG};
     }
+    step->busiest_pipe = load.use[PIPE_LSU] > 0 ? PIPE_LSU : step->busiest_pipe;
     step->multiplies = load.use[PIPE_TENSOR] > 0;
     step->duration_fs = (uint32_t)to_fs(end - alone[first].cycle, timing);
     step->op_count = (uint16_t)(i - first);
