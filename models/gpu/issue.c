@@ -80,7 +80,9 @@ static ALWAYS_INLINE void use_pipes(struct turn *turn, const struct step *step)
     }
     turn->now_fs += step->duration_fs;
     stall_until(turn, (uint64_t)MAX(end_fs, (int64_t)turn->now_fs), step,
-                end_fs > issued_fs ? STALL_MATH_PIPE : STALL_NOT_SELECTED);
+                end_fs <= issued_fs              ? STALL_NOT_SELECTED
+                : step->busiest_pipe == PIPE_LSU ? STALL_MIO_THROTTLE
+                                                 : STALL_MATH_PIPE);
 }
 
 /* Asks the host for the sets that a visit's first accesses are likely to look at. */
@@ -180,7 +182,7 @@ static ALWAYS_INLINE void run_warp(struct sm *sm, struct warp *warp, uint64_t du
             set_result(&turn, step->read_slot, MAX(turn.now_fs + turn.timing->operands_fs, warp->drained_fs));
         use_pipes(&turn, step);
         if (accesses)
-            fill_queue(&turn);
+            fill_queue(&turn, step);
         if (!accesses && warp->state != WARP_READY) {
             put_down(&turn, step, false);
             return;

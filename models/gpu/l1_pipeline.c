@@ -133,8 +133,11 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
                         ? access.tags
                         : deepest_tag_bank(words, access.count, shift);
     uint64_t service_fs = MAX(data_fs, tags * timing->tag_fs), granted_fs = MAX(sm->data_fs, event_fs),
-             start_fs = throttle_enter(sm, MAX(granted_fs, now_fs)), drained_fs = start_fs + service_fs;
-    uint64_t entered_fs = start_fs;
+             tagged_fs =
+                 (path == PATH_LOAD || path == PATH_BYPASS) && !copies ? MAX(sm->tags_fs, event_fs) : granted_fs,
+             entered_fs = throttle_enter(sm, MAX(tagged_fs, now_fs)), start_fs = entered_fs,
+             drained_fs = MAX(start_fs, granted_fs) + service_fs;
+    sm->tags_fs = MAX(sm->tags_fs, event_fs) + service_fs;
     unsigned slot = path == PATH_STORE ? SPARE_SLOT
                     : copies           ? group_slot(warp, GROUP_COPY)
                                        : MIN(step->slot, SPARE_SLOT);
@@ -176,7 +179,7 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
     counters[IDEAL_SECTORS] += access.ideal;
     row[L1_BUSY] += service_fs;
     block->sent = true;
-    warp->drained_fs = drained_fs;
+    warp->drained_fs = a.reads ? entered_fs + service_fs : drained_fs;
     if (copies)
         warp->last_request = sm->l1.misses.made;
     if (step->joins_next)

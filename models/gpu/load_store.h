@@ -33,6 +33,7 @@ static ALWAYS_INLINE uint64_t use_data_array(struct turn *turn, const struct ste
     struct sm *sm = turn->sm;
     uint64_t start_fs = MAX(sm->data_fs, turn->event_fs);
     sm->data_fs = start_fs + service_fs;
+    sm->tags_fs = MAX(sm->tags_fs, turn->event_fs) + service_fs;
     uint64_t drained_fs = turn->warp->drained_fs = MAX(start_fs, turn->now_fs) + service_fs;
     stall_until(turn, MAX(start_fs, turn->timing->queue_fs) - turn->timing->queue_fs, step, STALL_MIO_THROTTLE);
     return drained_fs;
@@ -135,6 +136,7 @@ static ALWAYS_INLINE void access_shared(struct turn *turn, const struct step *st
 static ALWAYS_INLINE void pass_data_array(struct turn *turn, const struct step *step)
 {
     turn->sm->data_fs = MAX(turn->sm->data_fs, turn->event_fs) + turn->timing->wavefront_fs;
+    turn->sm->tags_fs = MAX(turn->sm->tags_fs, turn->event_fs) + turn->timing->wavefront_fs;
     step->row[L1_BUSY] += turn->timing->wavefront_fs;
 }
 
@@ -166,11 +168,13 @@ static ALWAYS_INLINE void access_constant(struct turn *turn, const struct step *
         stall_until(turn, arrival_fs, step, STALL_SHORT_SCOREBOARD);
 }
 
-/* A scheduler issues no further access while its last would wait too long for the data array. */
-static ALWAYS_INLINE void fill_queue(const struct turn *turn)
+/* A scheduler issues no further access while its last would wait too long: for the data array, or if it missed, to
+ * enter L1. */
+static ALWAYS_INLINE void fill_queue(const struct turn *turn, const struct step *step)
 {
-    uint64_t data_fs = turn->sm->data_fs;
-    turn->pipes_fs[PIPE_LSU] = MAX(turn->pipes_fs[PIPE_LSU], data_fs - MIN(data_fs, turn->timing->queue_fs));
+    bool missed = step->slot < OP_SLOTS && (uint32_t)turn->warp->unread_slots >> step->slot & 1;
+    uint64_t free_fs = missed ? turn->sm->tags_fs : turn->sm->data_fs;
+    turn->pipes_fs[PIPE_LSU] = MAX(turn->pipes_fs[PIPE_LSU], free_fs - MIN(free_fs, turn->timing->queue_fs));
 }
 
 /* False if the warp has to wait for the SM's queue to L2. */

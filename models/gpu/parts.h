@@ -131,6 +131,7 @@ struct sm {
     const struct timing *timing;                                      /* of its latest block */
     uint64_t later, on_queue, called, used_places, used_block_places; /* masks; later: due after this window */
     uint64_t data_fs, constant_fs, texture_fs, remote_fs, start_fs;   /* when each unit is next free */
+    uint64_t tags_fs; /* likewise, L1's entrance: all accesses pass it, but what a miss reads later does not */
     uint64_t lead_fs; /* that the latest request spent in L1 before it joined the queue to L2 */
     uint64_t launch_serial;
     struct l1 l1;

@@ -27,7 +27,7 @@ struct step {
     uint8_t hints;      /* enum request_hint */
     uint8_t l1_path, shared_counter, l1_counters[2]; /* the first counters for shared, global and local memory */
     uint8_t lines_at; /* in a segment's first step: the word at which its last visit first went to L1's tags, or 0 */
-    uint8_t busiest_pipe;
+    uint8_t busiest_pipe;                  /* for an access, always its own */
     uint8_t pipe_count, pipes[PIPE_COUNT]; /* the first is PIPE_ISSUE */
     uint16_t flags, op_count;
     struct pipe_use uses[PIPE_COUNT];
