@@ -159,7 +159,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "Out of one GPC, each L2 cycle") \
     X(bridge_bandwidth, "crossbar.bridge_bandwidth", FOR_GPU, BYTES_PER_CYCLE, 640, 1, 1e6, \
       "Between L2's partitions, each way, each L2 cycle; each slice has its share") \
-    X(bridge_request_bytes, "crossbar.bridge_request_bytes", FOR_GPU, BYTES, 16, 0, 1024, \
+    X(bridge_request_bytes, "crossbar.bridge_request_bytes", FOR_GPU, BYTES, 12, 0, 1024, \
       "What a read takes of that beside its data") \
     X(far_latency, "crossbar.far_latency", FOR_GPU, SECONDS, 0, 0, 1e-5, "Added by going on to the other partition") \
     X(coalescer_reads, "crossbar.coalescer_reads", FOR_GPU, COUNT, 1, 1, 255, \

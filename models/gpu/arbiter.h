@@ -18,12 +18,12 @@ static ALWAYS_INLINE unsigned arbiter_pipe_of(const struct warp *warp)
     return warp->step ? warp->step->busiest_pipe : PIPE_ISSUE;
 }
 
-/* A run of mma.sync takes the issue port far ahead, but leaves room for others in between. */
+/* Runs of mma.sync take their pipes far ahead, but leave room for others in between; so there, first come is first
+ * served. */
 static ALWAYS_INLINE uint64_t arbiter_opens_fs(const struct sm *sm, unsigned scheduler, unsigned pipe)
 {
-    uint64_t free_fs =
-        MAX(sm->timing->uses_mma ? 0 : sm->pipes_fs[scheduler][PIPE_ISSUE], sm->pipes_fs[scheduler][pipe]);
-    return free_fs - MIN(free_fs, sm->timing->slack_fs);
+    uint64_t free_fs = MAX(sm->pipes_fs[scheduler][PIPE_ISSUE], sm->pipes_fs[scheduler][pipe]);
+    return sm->timing->uses_mma && !sm->gpu->warp_scheduler->pick ? 0 : free_fs - MIN(free_fs, sm->timing->slack_fs);
 }
 
 static ALWAYS_INLINE unsigned arbiter_oldest(const struct sm *sm, uint64_t warps)

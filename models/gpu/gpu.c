@@ -131,8 +131,10 @@ bool gpu_start(struct gpu *gpu, struct gpu_launch *launch, uint64_t start_fs, st
     running->limit_fs = running->ready_fs + (uint64_t)MIN((double)gpu->max_cycles / launch->clock_hz * 1e15, 0x1p61);
     timing_make(&running->timing, m, launch->clock_hz);
     constant_source_create(&running->constants, m, launch->clock_hz);
-    VEC_EACH (op, launch->source->program->ops)
+    VEC_EACH (op, launch->source->program->ops) {
         running->timing.uses_mma |= op->kind == OP_MMA;
+        running->timing.uses_tensor |= op->kind == OP_MMA || op->kind == OP_GROUP_MMA;
+    }
     if (launch->source->start_patterns)
         launch->source->start_patterns(launch->source, (uint64_t)m->line_size);
     ports_read(&gpu->l2, &running->ports, launch->peaks_fs);

@@ -181,7 +181,7 @@ static ALWAYS_INLINE void run_warp(struct sm *sm, struct warp *warp, uint64_t du
         if (step->read_slot != OP_NO_SLOT)
             set_result(&turn, step->read_slot, MAX(turn.now_fs + turn.timing->operands_fs, warp->drained_fs));
         use_pipes(&turn, step);
-        if (accesses)
+        if (accesses && !turn.timing->uses_tensor) /* whose operands take the array far ahead */
             fill_queue(&turn, step);
         if (!accesses && warp->state != WARP_READY) {
             put_down(&turn, step, false);

@@ -61,7 +61,8 @@ struct timing {
     uint64_t patience_fs, swap_loop_fs, tma_interval_fs;
     double multiply_add_fs; /* on one scheduler's tensor core */
     uint32_t combining_lines, waiting;
-    bool uses_mma; /* the launch has an mma.sync */
+    bool uses_mma;    /* the launch has an mma.sync */
+    bool uses_tensor; /* or a wgmma */
 };
 
 void timing_make(struct timing *timing, const struct machine *machine, double clock_hz);

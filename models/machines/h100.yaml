@@ -79,7 +79,7 @@ l1.tag_rate: 4                                   # scattered L1 reads
 crossbar.group_read_bandwidth: 620 B/cycle       # L2 reads
 l2.request_cycles: 0.976                         # scattered L2 reads
 dram.efficiency: 0.981                           # HBM reads
-dram.write_efficiency: 0.963                     # HBM writes
+dram.write_efficiency: 0.971                     # HBM writes
 dram.turnaround: 53.2 ns                         # HBM copy
 dram.activate_bytes: 102 B                       # scattered HBM reads
 crossbar.far_latency: 91 ns                      # far L2 latency

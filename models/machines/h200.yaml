@@ -14,7 +14,7 @@ launch.warmup: 129 ns                            # a load and store on each SM
 l2.request_cycles: 1.01                          # scattered L2 reads
 dram.efficiency: 1                               # HBM reads
 dram.write_efficiency: 0.946                     # HBM writes
-dram.turnaround: 78.6 ns                         # HBM copy
+dram.turnaround: 76.7 ns                         # HBM copy
 dram.activate_bytes: 108 B                       # scattered HBM reads
 l2.fence_latency: 124 ns                         # fence
 launch.block_interval: 1.19 cycles               # empty grid
