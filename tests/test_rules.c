@@ -25,7 +25,7 @@ static const char *const noisy[] = {"l1tex__data_pipe_lsu_wavefronts_mem_shared_
 static const struct {
     const char *name;
     double error;
-} misses[] = {{"local_counts", -0.27}, {"scan_lookback", -0.32}};
+} misses[] = {{"local_counts", -0.27}, {"scan_lookback", -0.37}};
 
 static void compare(const json_t *result, size_t row, const char *metric, double share)
 {

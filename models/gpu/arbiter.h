@@ -34,6 +34,17 @@ static ALWAYS_INLINE unsigned arbiter_oldest(const struct sm *sm, uint64_t warps
     return place;
 }
 
+/* Now and then this one goes first, so that warps which spin cannot starve for ever the one that they wait for. */
+enum { FAIR_TURNS = 256 };
+
+static inline unsigned arbiter_longest_waiting(const struct sm *sm, uint64_t warps)
+{
+    unsigned best = lowest_bit(warps);
+    EACH_BIT (place, warps)
+        best = sm->residents->warps[place].time_fs < sm->residents->warps[best].time_fs ? (unsigned)place : best;
+    return best;
+}
+
 /* One of the waiting warps is kept due, to bring its scheduler back. */
 static ALWAYS_INLINE void arbiter_call_off(struct sm *sm, struct arbiter *arbiter)
 {
@@ -64,10 +75,11 @@ static ALWAYS_INLINE struct warp *arbiter_choose(struct sm *sm, unsigned schedul
     }
     const struct warp_scheduler *policy = sm->gpu->warp_scheduler;
     unsigned place =
-        UNLIKELY(policy->pick)
+        UNLIKELY(++arbiter->turns % FAIR_TURNS == 0) ? arbiter_longest_waiting(sm, arbiter->waiting)
+        : UNLIKELY(policy->pick)
             ? policy->pick(&(struct warp_choice){ready, residents->start_fs, residents->scheduler_states[scheduler]})
             : arbiter_oldest(sm, ready);
-    assert(place < SM_MAX_WARPS && ready >> place & 1);
+    assert(place < SM_MAX_WARPS && arbiter->waiting >> place & 1);
     unsigned pipe = arbiter_pipe_of(&residents->warps[place]);
     arbiter->waiting &= ~(UINT64_C(1) << place);
     if (!(arbiter->for_pipe[pipe] &= arbiter->waiting))

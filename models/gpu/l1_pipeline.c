@@ -168,6 +168,8 @@ static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *st
             a.late >= access.count ? access.cycles : (unsigned)ceil_div(access.cycles * a.late, access.count);
         read_later(sm, warp, slot, late, made);
         sm->data_fs -= late * timing->l1_wavefront_fs;
+        uint64_t looked_up_fs = MIN(service_fs, access.count * timing->tag_fs / TAG_BANKS);
+        sm->tags_fs -= MIN(late * timing->l1_wavefront_fs, service_fs - looked_up_fs);
     }
     if (path == PATH_STORE)
         sm->stored_fs[warp->scheduler] = MAX(drained_fs, sm->l1.misses.free_fs);

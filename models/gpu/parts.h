@@ -123,6 +123,7 @@ struct transfer {
 /* The warps that wait for one scheduler, as masks. */
 struct arbiter {
     uint64_t waiting, called, for_pipe[PIPE_COUNT];
+    unsigned turns;
     unsigned pipes; /* a bit for each that some wait for */
 };
 

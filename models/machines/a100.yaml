@@ -39,7 +39,7 @@ crossbar:
   coalescer_reads: 1                # assumed: no coalescer
   group_read_bandwidth: 550 B/cycle # [E]: 5.4 TB/s from L2
   bridge_bandwidth: 720 B/cycle     # [E]: what 30 MiB read by all SMs gets
-  far_latency: 160 cycles     # [E]
+  far_latency: 110 cycles     # [E]
 l2:
   size: 40 MiB                # [W]
   slices: 80                  # [W]
@@ -48,7 +48,7 @@ l2:
 dram:
   size: 80 GiB                # [W]
   bandwidth: 2039 GB/s        # [W]
-  latency: 255 cycles         # [E]
+  latency: 282 cycles         # [E]
   efficiency: 0.91            # [E]
   write_efficiency: 0.93      # [E]
   refresh_time: 260 ns        # DRAMsim3's HBM2 preset
