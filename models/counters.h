@@ -49,6 +49,7 @@ enum counter {
     FAR_ATOMIC_SECTORS,
     L2_BUSY, /* of the tags */
     L2_INPUT_BUSY,
+    L2_MERGE_BUSY, /* of the atomic units, for writes to part of a sector */
     BRIDGE_BUSY,
     CROSSBAR_READ_BUSY,
     CROSSBAR_WRITE_BUSY,

@@ -17,7 +17,7 @@ const char *machine_why_idle(const struct machine *m, const struct setting *sett
         bool holds;
         const char *keys, *but, *why;
     } rules[] = {
-        {true, "l2.partial_write_cycles", "", "l2.slice_write_bandwidth has replaced it; remove it"},
+        {true, "l2.partial_write_cycles", "", "l2.merge_cycles has replaced it; remove it"},
         {true, "dram.merge_time", "", "dram.write_activate_bytes has replaced it; remove it"},
         {m->l3_size == 0, "l3. energy.l3_byte", "l3.size", "there is no L3; give it one with l3.size"},
         {m->tier_size == 0, "tier. energy.tier_byte", "tier.size",

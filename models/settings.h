@@ -189,6 +189,8 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(home_granule, "l2.home_granule", FOR_GPU, BYTES, 4096, 32, 1 << 24, \
       "Neighbouring bytes whose home is one partition") \
     X(l2_write_cycles, "l2.write_cycles", FOR_GPU, NUMBER, 1, 0, 100, "L2 cycles of a slice's tags for a write") \
+    X(l2_merge_cycles, "l2.merge_cycles", FOR_GPU, NUMBER, 3, 0, 100, \
+      "L2 cycles of a slice's atomic unit for a write to part of a sector that it holds") \
     X(atomic_latency, "l2.atomic_latency", FOR_GPU, SECONDS, 30e-9, 0, 1e-5, "Of an atomic, beyond that of a load") \
     X(fence_latency, "l2.fence_latency", FOR_GPU, SECONDS, 330e-9, 0, 1e-4, \
       "Of a fence beyond the block, with no store to wait for") \
@@ -206,11 +208,11 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
       "How far HBM may fall behind with those before writes wait") \
     X(l2_queue, "l2.queue", FOR_GPU, SECONDS, 160e-9, 0, 1e-3, \
       "Work that may wait for a slice before it holds up the GPCs that send it more") \
-    X(l2_miss_queue, "l2.miss_queue", FOR_GPU, SECONDS, 700e-9, 0, 1e-3, "The same for work beyond the slice: at the bridge or in HBM") \
-    X(l2_copy_stall, "l2.copy_stall", FOR_GPU, SECONDS, 40e-9, 0, 1e-3, \
-      "The same where the line is a copy that is coming from another partition") \
+    X(l2_miss_queue, "l2.miss_queue", FOR_GPU, SECONDS, 700e-9, 0, 1e-3, "The same for work beyond the slice, at the bridge or in HBM, and for atomics") \
     X(l2_fill_stall, "l2.fill_stall", FOR_GPU, SECONDS, 130e-9, 0, 1e-3, \
       "The longest that a slice stands still for a write to a line that is being filled") \
+    X(l2_copy_stall, "l2.copy_stall", FOR_GPU, SECONDS, 40e-9, 0, 1e-3, \
+      "The same where the line is a copy that is coming from another partition") \
     X(l2_persisting_share, "l2.persisting_share", FOR_GPU, NUMBER, 0.1875, 0, 1, \
       "Share of a set that evict_last lines may hold, unless the program sets a limit") \
     X(l2_ideal, "l2.ideal", FOR_GPU, FLAG, 0, 0, 1, "Every access hits, with no limit on bandwidth") \
@@ -242,7 +244,7 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(dram_turnaround, "dram.turnaround", FOR_GPU, SECONDS, 65e-9, 0, 1e-5, \
       "Lost by turning a channel to writes and back") \
     X(dram_write_batch, "dram.write_batch", FOR_GPU, BYTES, 16384, 1, 1 << 20, \
-      "Writes that a channel gathers before it turns") \
+      "Writes that a channel gathers before it turns; at most 1 us of them") \
     X(dram_ideal, "dram.ideal", FOR_ALL, FLAG, 0, 0, 1, "No latency and no limit on bandwidth") \
     X(tier_size, "tier.size", FOR_GPU, BYTES, 0, 0, 1e13, \
       "A second memory behind a link, for what lies beyond dram.size; 0 for none") \

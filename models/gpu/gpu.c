@@ -31,7 +31,6 @@ struct gpu *gpu_create(const struct machine *m, uint64_t max_cycles, struct diag
         gpu->sms[i].gpu = gpu;
         gpu->sms[i].residents = &residents[i];
         gpu->sms[i].index = i;
-
         gpu->next_fs[i] = NEVER;
     }
     if (l2_create(&gpu->l2, m) && residents)
@@ -120,7 +119,6 @@ bool gpu_start(struct gpu *gpu, struct gpu_launch *launch, uint64_t start_fs, st
                                        .serial = ++gpu->serials,
                                        .blocks = op_product(shape->grid),
                                        .ready_fs = start_fs + launch->latency_fs,
-
                                        .cluster_size = (uint32_t)op_product(shape->cluster),
                                        .observed = launch->observer};
     running->frame_lines =

@@ -96,25 +96,26 @@ static ALWAYS_INLINE void read_later(struct sm *sm, struct warp *warp, unsigned 
 
 /* Stores gather in a buffer, which is sent on once no more follow. Schedulers that have stores waiting take turns, so
  * each has only its share of the buffer. Where several do, the turns are uneven: one more or one fewer may come
- * between. */
+ * between, and more still behind a busy port. */
 static ALWAYS_INLINE void open_combining(struct l1_access *a, struct sm *sm, const struct warp *warp,
                                          const struct step *step, uint64_t now_fs)
 {
     const struct timing *timing = warp->timing;
-    uint64_t last_fs = 0;
+    uint64_t last_fs = 0, drain_fs = timing->combining_lines * miss_queue_write_fs(&sm->l1.misses, UINT32_MAX);
     unsigned storing = 1u << warp->scheduler;
     EACH_BIT (place, sm->on_queue)
         storing |= 1u << sm->residents->warps[place].scheduler;
     for (unsigned i = 0; i < sm->gpu->schedulers; i++) {
-        storing |= (unsigned)(sm->stored_fs[i] + timing->queue_fs > now_fs) << i;
+        storing |= (unsigned)(sm->stored_fs[i] + drain_fs > now_fs) << i;
         last_fs = MAX(last_fs, sm->stored_fs[i]);
     }
-    if (!step->follows_store && a->start_fs > last_fs + timing->combining_fs)
+    if (!(step->follows_store && sm->last_storer == warp) && a->start_fs > last_fs + timing->combining_fs)
         sm->storing_since_fs = a->start_fs;
-    unsigned takers = count_bits(storing);
-    a->combines_lines =
-        timing->combining_lines / (takers > 2 ? takers - 1 + (warp->index + warp->block->index) % 3 : takers);
-    a->combines_fs = sm->storing_since_fs - 1;
+    unsigned takers = count_bits(storing), luck = takers > 2 ? (warp->index + warp->block->index) % 3 : 1;
+    bool is_pushed_out = luck == 2 && sm->l1.misses.free_fs > a->start_fs + drain_fs / 2;
+    a->combines_lines = is_pushed_out ? 0 : timing->combining_lines / (takers - 1 + luck);
+    a->combines_fs = MAX(sm->storing_since_fs, 1) - 1;
+    sm->last_storer = warp;
 }
 
 static ALWAYS_INLINE uint64_t access_by(struct warp *warp, const struct step *step, const union word *words,

@@ -144,7 +144,8 @@ struct sm {
     struct residents *residents;
     struct constant_cache constants;
     uint64_t stored_fs[SM_MAX_SCHEDULERS], storing_since_fs; /* the end of each one's last store; the last pause */
-    uint64_t entered_fs[SM_MAX_WARPS];                       /* of the latest accesses */
+    const struct warp *last_storer;
+    uint64_t entered_fs[SM_MAX_WARPS]; /* of the latest accesses */
     _Alignas(64) uint64_t due_fs[SM_MAX_WARPS];
     uint64_t pipes_fs[SM_MAX_SCHEDULERS][PIPE_COUNT]; /* when each is next free */
     struct arbiter arbiters[SM_MAX_SCHEDULERS];
@@ -165,9 +166,8 @@ struct running_launch {
     VEC(struct shared_streams *) patterns;
     uint64_t pattern_words, words_given, serial, blocks, resident;
     uint64_t ready_fs, fetch_fs, last_fs,
-        limit_fs;               /* when blocks may start; the code fetched so far; the last block's end */
-    struct port_readings ports; /* at its start */
-
+        limit_fs;                       /* when blocks may start; the code fetched so far; the last block's end */
+    struct port_readings ports;         /* at its start */
     uint32_t cluster_size, frame_lines; /* of one warp's local memory */
     struct departure {
         uint32_t request; /* the SM's count when the launch's last block there ended */
@@ -263,7 +263,6 @@ typedef uint64_t l1_pass(struct warp *warp, const struct step *step, const union
                          uint64_t event_fs, uint64_t now_fs);
 #ifdef SIMD_VARIANT
 extern l1_pass *const SIMD_NAME(l1_paths)[PATH_COUNT];
-
 #endif
 
 /* Runs the SM at a launch's clock. */

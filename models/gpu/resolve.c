@@ -111,8 +111,8 @@ static void add_constant(struct resolver *d, const struct op_access *record)
         if (!count || words[count].line.line != line)
             words[++count].line = (struct line_access){line, 0};
     }
-    words->access =
-        (struct resolved_access){.space = SPACE_CONSTANT, .count = (uint16_t)count, .cycles = (uint16_t)distinct};
+    words->access = (struct resolved_access){
+        .space = SPACE_CONSTANT, .count = (uint16_t)count, .cycles = (uint16_t)MAX(distinct, 1)};
     d->words->count += 1 + count;
 }
 
@@ -172,10 +172,10 @@ static inline void add_lines(struct resolver *d, struct step *step, const struct
 static inline void add_access(struct resolver *d, struct step *step)
 {
     const struct op_access *record = d->record++;
-    if (record->space == SPACE_SHARED || !record->mask)
-        add_shared(d, step, record);
-    else if (record->space == SPACE_CONSTANT)
+    if (UNLIKELY(record->space == SPACE_CONSTANT)) /* it takes its turn in the constant unit even with no lane */
         add_constant(d, record);
+    else if (record->space == SPACE_SHARED || !record->mask)
+        add_shared(d, step, record);
     else
         add_lines(d, step, record);
 }

@@ -2,6 +2,9 @@
 
 #include "sim/alloc.h"
 
+/* Writes that wait cost nothing yet, so a slow HBM gathers fewer than a launch could hide. */
+#define LONGEST_BATCH 1e-6
+
 static unsigned lines_shift(double bytes, double line_bytes)
 {
     return highest_bit((uint64_t)MAX(bytes / line_bytes, 1));
@@ -29,7 +32,7 @@ void dram_create(struct dram *dram, const struct machine *m)
         .refresh_turns = UINT64_MAX / fs_from_seconds(m->dram_refresh_interval),
         .turnaround_fs = fs_from_seconds(real * m->dram_turnaround),
         .write_activate_fs = fs_from_seconds(m->dram_write_activate * byte_seconds),
-        .batch_fs = fs_from_seconds(m->dram_write_batch * byte_seconds),
+        .batch_fs = fs_from_seconds(MIN(m->dram_write_batch * byte_seconds, LONGEST_BATCH)),
     };
 }
 

@@ -13,7 +13,8 @@ bool l2_create(struct l2 *l2, const struct machine *m)
     *l2 = (struct l2){
         .clients = xcalloc((size_t)m->sm_count, sizeof *l2->clients),
         .groups = xcalloc((size_t)m->sm_groups, sizeof *l2->groups),
-        .slices = interleave_make((uint32_t)m->l2_slices / partitions, m->slice_span / m->slice_granule),
+        .slices =
+            interleave_make((uint32_t)m->l2_slices / partitions, m->slice_span / MAX(m->slice_granule, m->line_size)),
         .sectors = pieces_make(m->sector_size, m->line_size),
         .bursts = pieces_make(MAX(m->dram_burst, m->sector_size), m->line_size),
         .homes = divisor_make(partitions),
@@ -36,6 +37,7 @@ bool l2_create(struct l2 *l2, const struct machine *m)
         .queue_fs = fs_from_seconds(m->l2_queue),
         .miss_queue_fs = fs_from_seconds(m->l2_miss_queue),
         .copy_stall_fs = fs_from_seconds(m->l2_copy_stall),
+        .merge_fs = fs_from_seconds(array * cycle * m->l2_merge_cycles),
         .fill_backlog_fs = fs_from_seconds(m->l2_fill_backlog),
         .atomic_fs = fs_from_seconds(array * cycle * m->atomic_cycles),
         .slow_atomic_fs = fs_from_seconds(array * cycle * m->slow_atomic_cycles),

@@ -64,7 +64,7 @@ struct l2 {
     struct l2_window window;
     uint32_t prefetches; /* 1 if it has a prefetcher */
     uint64_t latency_fs, far_fs, cycle_fs, write_cycle_fs, atomic_latency_fs, coalescer_fs, spread_fs, longest_stall_fs,
-        fill_backlog_fs, copy_stall_fs, queue_fs, miss_queue_fs, atomic_fs, bridge_request_fs, line_atomic_fs,
+        fill_backlog_fs, merge_fs, copy_stall_fs, queue_fs, miss_queue_fs, atomic_fs, bridge_request_fs, line_atomic_fs,
         slow_atomic_fs;
     uint64_t sm_read_fs, group_read_fs, group_write_fs, bridge_fs, slice_read_fs, slice_write_fs; /* for a sector */
     bool ideal, writes_through, has_host_pages;

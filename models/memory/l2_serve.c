@@ -148,6 +148,19 @@ static ALWAYS_INLINE struct cache_line write_at(struct trip *trip, struct l2_par
     return held;
 }
 
+/* Part of a sector is merged in the atomic unit, if the rest is there or was just written. */
+static ALWAYS_INLINE void merge(struct trip *trip, struct cache_line held, uint32_t sectors)
+{
+    struct l2_slice *slice = &trip->home->slices[trip->slice];
+    if (sectors != line_lacks(held, sectors) ||
+        (slice->atomic_line == trip->line && slice->atomic_granules & trip->granules)) {
+        queue_at(trip, &slice->atomics, trip->l2->merge_fs);
+        trip->counters[L2_MERGE_BUSY] += trip->l2->merge_fs;
+    }
+    slice->atomic_line = trip->line;
+    slice->atomic_granules = trip->granules;
+}
+
 /* A write goes through its own partition's copy to the home, where it stays as long as any other line. */
 static ALWAYS_INLINE uint64_t write(struct trip *trip)
 {
@@ -159,7 +172,10 @@ static ALWAYS_INLINE uint64_t write(struct trip *trip)
     if (UNLIKELY(l2->ideal))
         return trip->start_fs;
     drop_copies(trip, trip->near);
-    make_dirty(trip, write_at(trip, trip->home, false));
+    struct cache_line held = write_at(trip, trip->home, false);
+    if (whole != trip->granules)
+        merge(trip, held, pieces_widen(l2->sectors, trip->granules & ~whole));
+    make_dirty(trip, held);
     bool is_far = trip->home != trip->near;
     if (is_far) {
         trip->counters[FAR_WRITE_SECTORS] += sectors;
@@ -210,6 +226,8 @@ static ALWAYS_INLINE uint64_t atomic(struct trip *trip, const struct request *re
         arrival_fs = fetch(trip, held, is_near ? line_lacks(held, pieces_widen(l2->bursts, missing)) : missing);
         make_dirty(trip, held);
     }
+    trip->beyond_fs = through_fs(trip); /* they queue as deep as misses do */
+    trip->start_fs = trip->now_fs;
     hold_up(trip);
     return MAX(arrival_fs, through_fs(trip)) + (is_near ? 0 : l2->far_fs) + l2->atomic_latency_fs;
 }

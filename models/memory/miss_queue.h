@@ -51,10 +51,11 @@ static inline bool miss_queue_is_full(const struct miss_queue *queue)
     return queue->timed != queue->made;
 }
 
-/* A write takes the port for its address, and then for its data. */
+/* A write takes the port for each sector, and for a header if it needs a mask of bytes. */
 static ALWAYS_INLINE uint64_t miss_queue_write_fs(const struct miss_queue *queue, uint32_t granules)
 {
-    return MAX(2 * queue->request_fs, pieces_count(queue->sectors, granules) * queue->write_sector_fs);
+    unsigned flits = pieces_count(queue->sectors, granules) + (pieces_whole(queue->sectors, granules) != granules);
+    return MAX(queue->request_fs, flits * queue->write_sector_fs);
 }
 
 /* When the next request leaves, once there is room for it. */
@@ -100,8 +101,8 @@ static ALWAYS_INLINE bool miss_queue_merge(struct miss_queue *queue, uint32_t nu
         old->time_fs <= after_fs)
         return false;
     if (number - unsent < queue->timed - unsent) {
-        uint64_t more_fs =
-            miss_queue_write_fs(queue, old->granules | line.granules) - miss_queue_write_fs(queue, old->granules);
+        uint64_t before_fs = miss_queue_write_fs(queue, old->granules),
+                 more_fs = MAX(miss_queue_write_fs(queue, old->granules | line.granules), before_fs) - before_fs;
         queue->free_fs += more_fs;
         old->counters[CROSSBAR_WRITE_BUSY] += more_fs;
     }

@@ -119,7 +119,8 @@ static void add_l2(struct load *load)
     double atomics = (c[L2_ATOMIC_SECTORS] + c[L2_REDUCE_SECTORS]) * MAX(m->atomic_cycles, m->slow_atomic_cycles);
     add(load, RESOURCE_L2,
         m->l2_ideal != 0 ? 0 : busiest(load, PORT_SLICE, MAX(c[L2_BUSY] * 1e-15, data), m->l2_slices));
-    add(load, RESOURCE_ATOMICS, busiest(load, PORT_ATOMICS, atomics * load->l2_cycle, INFINITY));
+    add(load, RESOURCE_ATOMICS,
+        busiest(load, PORT_ATOMICS, atomics * load->l2_cycle + c[L2_MERGE_BUSY] * 1e-15, INFINITY));
 }
 
 static void add_memories(struct load *load)

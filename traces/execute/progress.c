@@ -67,12 +67,12 @@ static uint32_t cost_of_pull(const struct warp *warp, const struct op_reply *rep
     return warp->batch->wrote ? WRITING_POLL : warp->turn.scattered ? LATER_POLL : FIRST_POLL;
 }
 
-/* The loop that stands for an atomic waits for no other lane, so its swap gives back what its load has taken. */
+/* The loop that stands for an atomic makes progress, so its swap gives back what its load has taken. */
 void progress_note_pull(struct warp *warp, const struct op_reply *reply)
 {
     bool swaps = warp->paused && form_has(&warp->paused->inst->form, MOD_SPIN);
     warp->turn.spent -= swaps ? warp->turn.last_cost : 0;
-    warp->turn.spent += warp->turn.last_cost = swaps ? 1 : cost_of_pull(warp, reply);
+    warp->turn.spent += warp->turn.last_cost = swaps ? WRITING_POLL : cost_of_pull(warp, reply);
     if (warp->turn.spent >= PATIENCE)
         progress_yield(warp, warp->last.mask);
 }
