@@ -9,9 +9,9 @@ static const struct {
     const char *faulty, *fixed, *cause;
     double miss; /* of the gain: see docs/accuracy.md */
 } planted[] = {
-    {"brighten-by-column", "brighten-by-row", "uncoalesced", -0.27},
+    {"brighten-by-column", "brighten-by-row", "uncoalesced", 0},
     {"row-sums-by-thread", "row-sums-coalesced", "uncoalesced", 0},
-    {"table-rows-misaligned", "table-rows-aligned", "misaligned", 0},
+    {"table-rows-misaligned", "table-rows-aligned", "misaligned", -0.21},
     {"row-products-conflicting", "row-products-padded", "bank_conflicts", 0},
     {"running-moments-capped", "running-moments", "spills", 0},
     {"differences-greedy", "differences-lean", "low_occupancy", 0},

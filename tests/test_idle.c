@@ -79,10 +79,21 @@ START_TEST(a_machine_file_opens_and_its_idle_keys_are_known)
 }
 END_TEST
 
+START_TEST(settings_of_release_1_that_are_gone_still_open_from_a_file)
+{
+    const char *path = test_file("old.yaml", "extends: h100\nl2.partial_write_cycles: 9\ndram.merge_time: 90 ns\n");
+    const json_t *result = RUN("stream", "--small", "-m", path);
+    ck_assert_double_eq(test_number(result, "time_ns"), test_number(RUN("stream", "--small", "-m", "h100"), "time_ns"));
+    assert_contains(STRATA("run", "stream", "--small", "-m", path).output, "l2.merge_cycles");
+    assert_refused(STRATA("run", "stream", "--small", "--set", "dram.merge_time=90ns"), 2, "dram.write_activate_bytes");
+}
+END_TEST
+
 void tests(TCase *all)
 {
     tcase_add_loop_test(all, what_cannot_act_is_refused, 0, COUNT(cases));
     tcase_add_test(all, a_parameter_that_nothing_uses_is_refused);
     tcase_add_test(all, acting_on_one_of_several_runs_is_enough);
     tcase_add_test(all, a_machine_file_opens_and_its_idle_keys_are_known);
+    tcase_add_test(all, settings_of_release_1_that_are_gone_still_open_from_a_file);
 }
