@@ -239,6 +239,8 @@ static void replace(struct gpu *gpu, struct thread_block *first)
  * come at another place each time, so that an SM's blocks are not evenly spaced. */
 static bool offer_round(struct gpu *gpu, struct running_launch *running, uint64_t offers)
 {
+    if (!offers)
+        return false;
     uint64_t strays = offers == gpu->sm_count ? MIN((uint64_t)gpu->machine->stray_sms, offers - 1) : 0,
              round = running->launch->next_block / gpu->sm_count,
              before = (uint32_t)(round * 0x9e3779b1) * (offers - strays) >> 32;

@@ -111,7 +111,7 @@ static ALWAYS_INLINE void drop_copies(struct trip *trip, const struct l2_partiti
     for (struct l2_partition *other = l2->partitions; other < l2->partitions + l2->partition_count; other++) {
         struct cache_set *set = &other->cache.sets[trip->set];
         int way = cache_find(set, trip->line);
-        if ((way < 0) | (other == trip->home) | (other == kept))
+        if (way < 0 || other == trip->home || other == kept)
             continue;
         struct cache_line copy = {set, (unsigned)way};
         if (other != trip->near) {
