@@ -148,17 +148,23 @@ static ALWAYS_INLINE struct cache_line write_at(struct trip *trip, struct l2_par
     return held;
 }
 
+/* Notes a request as the last at its slice's atomic unit, and returns whether the one before had any of its bytes. */
+static ALWAYS_INLINE bool overlaps_last(struct l2_slice *slice, const struct trip *trip)
+{
+    bool overlaps = slice->atomic_line == trip->line && slice->atomic_granules & trip->granules;
+    slice->atomic_line = trip->line;
+    slice->atomic_granules = trip->granules;
+    return overlaps;
+}
+
 /* Part of a sector is merged in the atomic unit, if the rest is there or was just written. */
 static ALWAYS_INLINE void merge(struct trip *trip, struct cache_line held, uint32_t sectors)
 {
     struct l2_slice *slice = &trip->home->slices[trip->slice];
-    if (sectors != line_lacks(held, sectors) ||
-        (slice->atomic_line == trip->line && slice->atomic_granules & trip->granules)) {
+    if (overlaps_last(slice, trip) || sectors != line_lacks(held, sectors)) {
         queue_at(trip, &slice->atomics, trip->l2->merge_fs);
         trip->counters[L2_MERGE_BUSY] += trip->l2->merge_fs;
     }
-    slice->atomic_line = trip->line;
-    slice->atomic_granules = trip->granules;
 }
 
 /* A write goes through its own partition's copy to the home, where it stays as long as any other line. */
@@ -192,11 +198,7 @@ static ALWAYS_INLINE uint64_t atomic_service(const struct trip *trip, struct l2_
 {
     const struct l2 *l2 = trip->l2;
     uint64_t service_fs = sectors * (trip->granules == UINT32_MAX ? l2->line_atomic_fs : l2->atomic_fs);
-    if (request->is_slow_atomic && slice->atomic_line == trip->line && slice->atomic_granules & trip->granules)
-        service_fs = MAX(service_fs, l2->slow_atomic_fs);
-    slice->atomic_line = trip->line;
-    slice->atomic_granules = trip->granules;
-    return service_fs;
+    return overlaps_last(slice, trip) && request->is_slow_atomic ? MAX(service_fs, l2->slow_atomic_fs) : service_fs;
 }
 
 /* Atomics are done at the home. Their own partition passes them on as they are, so a far one fetches only its sectors.

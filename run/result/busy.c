@@ -1,7 +1,8 @@
 #include "run/result/busy.h"
 
-#include "models/memory/l1.h"
 #include <math.h>
+
+#include "models/memory/l1.h"
 
 #define WORST_DRAM_WASTE 4 /* of HBM's time, by scattered partial writes */
 
