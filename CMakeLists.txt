@@ -45,8 +45,10 @@ file(GLOB embedded CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
 embed_files("${PROJECT_BINARY_DIR}/embedded.c" ${embedded})
 
 # These are compiled once for each instruction set: see sim/simd.h.
-set(simd_sources sim/matrix_product.c traces/execute/lanes.c traces/execute/access_lanes.c traces/execute/matrix.c models/gpu/banks.c models/gpu/issue.c
-                 models/gpu/l1_pipeline.c models/memory/l2_serve.c)
+set(vector_handlers traces/execute/lanes.c traces/execute/lanes_real.c traces/execute/exchange_lanes.c
+                    traces/execute/access_lanes.c traces/execute/matrix.c)
+set(simd_sources ${vector_handlers} sim/matrix_product.c models/gpu/banks.c models/gpu/issue.c models/gpu/l1_pipeline.c
+                 models/memory/l2_serve.c)
 set(simd_variants portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND simd_variants avx2 avx512)
@@ -60,9 +62,11 @@ foreach(variant IN LISTS simd_variants)
   target_compile_options(simd_${variant} PRIVATE $<$<NOT:$<BOOL:${STRATA_SANITIZE}>>:-O3> ${simd_flags_${variant}})
   list(APPEND sources $<TARGET_OBJECTS:simd_${variant}>)
 endforeach()
-# Packing pairs of times into vectors only slows these down.
-set_source_files_properties(models/gpu/issue.c models/gpu/l1_pipeline.c models/memory/l2_serve.c
-                            PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+# GCC would copy a register in 16-byte pieces, which stalls the wider loads that follow.
+set_source_files_properties(${vector_handlers} PROPERTIES COMPILE_OPTIONS "-fno-trapping-math;$<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>")
+# Packing neighbouring fields into vectors only slows these down.
+set_property(SOURCE models/gpu/issue.c models/gpu/l1_pipeline.c models/memory/l2_serve.c traces/execute/access_lanes.c
+             traces/execute/execute.c APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
 set_source_files_properties(traces/kernel/scalar_real.c PROPERTIES COMPILE_OPTIONS -frounding-math)
 
 add_library(strata_core STATIC ${sources} "${PROJECT_BINARY_DIR}/embedded.c")

@@ -6,7 +6,8 @@
 enum rounding { ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP, ROUND_AWAY /* nearest, ties away from zero */ };
 
 struct float_format {
-    uint8_t exponent_bits, fraction_bits;
+    _Alignas(4) uint8_t exponent_bits; /* aligned, so that the host passes it as one word */
+    uint8_t fraction_bits;
     bool has_infinity; /* without, the top exponent holds numbers too and only all ones is NaN */
 };
 

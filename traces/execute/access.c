@@ -64,7 +64,7 @@ uint8_t *warp_reach(struct warp *warp, const struct step *step, uint64_t lane, s
 {
     const struct executor *executor = warp->executor;
     // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every access has a width
-    if (place.address % align) {
+    if (is_power_of_two(align) ? place.address & (align - 1) : place.address % align) {
         warp_fault(warp, step, lane, "misaligned %s: address 0x%" PRIx64 " is not a multiple of %" PRIu64, verb(step),
                    place.address, align);
         return NULL;
@@ -173,27 +173,48 @@ static void move_matrices(struct warp *warp, const struct step *step)
         lane_set(warp, &step->results[i / WARP_LANES], i % WARP_LANES, staged[i]);
 }
 
+static inline uint64_t element_at(const uint8_t *data, size_t size)
+{
+    return size == 4   ? *(const uint32_t *)data
+           : size == 8 ? *(const uint64_t *)data
+           : size == 2 ? *(const uint16_t *)data
+                       : *data;
+}
+
+/* Returns whether it changed. */
+static inline bool put_element(uint8_t *data, size_t size, uint64_t value)
+{
+    uint64_t old = element_at(data, size);
+    if (size == 4)
+        *(uint32_t *)data = (uint32_t)value;
+    else if (size == 8)
+        *(uint64_t *)data = value;
+    else if (size == 2)
+        *(uint16_t *)data = (uint16_t)value;
+    else
+        *data = (uint8_t)value;
+    return element_at(data, size) != old;
+}
+
 /* Returns whether memory changed. */
 static bool update(struct warp *warp, const struct step *step, uint64_t lane, uint8_t *data, bool in_global)
 {
     const struct inst *inst = step->inst;
     enum ptx_type type = inst->form.types[0];
-    size_t size = MIN(type_bits(type) / 8, 8), parts = step->width / size;
-    uint64_t old[8] = {0}, fresh[8];
+    size_t size = MIN(type_bits(type) / 8, 8), parts = step->width >> lowest_bit(size);
+    uint64_t old[8], fresh[8];
     bool compares = form_has(&inst->form, MOD_CAS), equal = true, changed = false;
     for (size_t i = 0; i < parts; i++) {
         uint64_t value = lane_get(warp, &step->sources[1 + i], lane),
                  other = compares ? lane_get(warp, &step->sources[1 + parts + i], lane) : 0;
-        memcpy(&old[i], data + i * size, size);
+        old[i] = element_at(data + i * size, size);
         equal &= old[i] == (value & low_bits(8 * (unsigned)size));
         fresh[i] = inst->form.opcode == PTX_ST || inst->form.opcode == PTX_ST_ASYNC
                        ? value
                        : scalar_reduce(&inst->form, type, old[i], value, other, in_global);
     }
-    for (size_t i = 0; i < parts && (equal || !compares); i++) {
-        changed |= memcmp(data + i * size, &fresh[i], size) != 0;
-        memcpy(data + i * size, &fresh[i], size);
-    }
+    for (size_t i = 0; i < parts && (equal || !compares); i++)
+        changed |= put_element(data + i * size, size, fresh[i]);
     for (size_t i = 0; i < MIN(parts, inst->result_count); i++)
         lane_set(warp, &step->results[i], lane, old[i]);
     return changed;
@@ -220,11 +241,9 @@ void access_perform(struct warp *warp, const struct step *step, uint32_t mask)
                 warp_fault(
                     warp, step, lane,
                     "this load steers the kernel, but strata could not tell which buffer it reads; run with --check");
-            for (size_t i = 0; data && i < inst->result_count; i++) {
-                uint64_t value = 0;
-                memcpy(&value, data + i * size, size);
-                lane_set(warp, &step->results[i], lane, type_extend(inst->form.types[0], value));
-            }
+            for (size_t i = 0; data && i < inst->result_count; i++)
+                lane_set(warp, &step->results[i], lane,
+                         type_extend(inst->form.types[0], element_at(data + i * size, size)));
         } else if (place.space == PTX_PARAM) {
             warp_fault(warp, step, lane, "a kernel's parameters cannot be written");
         } else if (data) {

@@ -80,8 +80,7 @@ static void place_registers(struct compiler *c)
     VEC(uint32_t) idle[3] = {{0}};
     uint32_t size = 0, masks = 0;
     for (uint32_t reg = 0; reg < c->kernel->registers.count; reg++) {
-        c->refs[reg] = UNPLACED;
-        if (c->spans[reg].first)
+        if (c->spans[reg].first && c->refs[reg] == UNPLACED)
             queue_push(&starts, (struct event){.time_fs = c->spans[reg].first, .target = reg});
     }
     while (starts.heap.count) {
@@ -171,13 +170,18 @@ static uint64_t special_constant(const struct executor *executor, enum ptx_speci
     }
 }
 
+static bool is_folded(const struct compiler *c, const struct operand *operand)
+{
+    return operand->kind == OPERAND_REGISTER && c->refs[operand->index] != UNPLACED && c->refs[operand->index] & 1;
+}
+
 /* `bytes` is the lane size for a constant. */
 static struct slot slot_of(struct compiler *c, const struct operand *operand, unsigned bytes)
 {
     uint64_t value = 0;
     if (operand->kind == OPERAND_REGISTER && c->refs[operand->index] != UNPLACED)
         return (struct slot){operand->value, c->refs[operand->index], (uint8_t)lane_bytes(c, operand->index),
-                             operand->negated, true};
+                             operand->negated, !is_folded(c, operand)};
     if (operand->kind == OPERAND_PARAMETER)
         memcpy(&value, c->executor->given.parameters + PARAMETER_OFFSET(operand->index),
                PARAMETER_BYTES(operand->index));
@@ -185,6 +189,46 @@ static struct slot slot_of(struct compiler *c, const struct operand *operand, un
         value = special_constant(c->executor, operand->index);
     value += operand->value;
     return (struct slot){0, pooled(c, operand->negated ? !value : value, bytes), (uint8_t)bytes, false, false};
+}
+
+/* Works out an instruction whose sources are the same throughout the launch, and makes a constant of its result. */
+static void fold(struct compiler *c, const struct inst *inst)
+{
+    uint64_t in[SCALAR_MAX_SOURCES] = {0}, out[SCALAR_MAX_RESULTS];
+    if (!inst_is_pure(inst) || inst->guard.kind != OPERAND_SINK || inst->source_count > SCALAR_MAX_SOURCES ||
+        inst->form.opcode == PTX_ISSPACEP || inst->form.opcode == PTX_GETCTARANK ||
+        !slice_evaluates(&c->executor->slice, inst))
+        return;
+    for (unsigned i = 0; i < inst->source_count; i++) {
+        const struct operand *source = &inst->sources[i];
+        if (source->kind == OPERAND_REGISTER
+                ? !is_folded(c, source)
+                : source->kind == OPERAND_SPECIAL && source->index < SPECIAL_FIRST_CONSTANT)
+            return;
+        struct slot slot = slot_of(c, source, 8);
+        in[i] = lane_get(&(struct warp){.bases = {NULL, c->pool.at - 1}}, &slot, 0);
+    }
+    scalar_evaluate(inst, in, out);
+    c->refs[inst->results->index] =
+        pooled(c, lane_bytes(c, inst->results->index) ? *out : *out & 1, lane_bytes(c, inst->results->index));
+}
+
+/* Only registers that one instruction writes can be constants. */
+static void fold_constants(struct compiler *c)
+{
+    uint32_t *writers = xcalloc(c->kernel->registers.count + 1, sizeof *writers);
+    memset(c->refs, 0xff, c->kernel->registers.count * sizeof *c->refs);
+    VEC_EACH (block, c->kernel->blocks)
+        VEC_EACH (inst, block->insts)
+            EACH_RESULT (result, inst)
+                if (result->kind == OPERAND_REGISTER)
+                    writers[result->index]++;
+    VEC_EACH (block, c->kernel->blocks)
+        VEC_EACH (inst, block->insts)
+            if (inst->result_count == 1 && inst->results->kind == OPERAND_REGISTER &&
+                writers[inst->results->index] == 1)
+                fold(c, inst);
+    free(writers);
 }
 
 static bool use_vector_handler(struct compiler *c, struct step *step)
@@ -283,7 +327,7 @@ static handler *handler_of(struct compiler *c, struct step *step)
     case PTX_ACTIVEMASK:
     case PTX_ELECT:
     case PTX_MOVMATRIX:
-        return run_exchange;
+        return SIMD_PICK(exchange_pick, simd_level())(step);
     case PTX_DIVERGED:
         return run_diverged;
     case PTX_MMA:
@@ -326,6 +370,14 @@ static handler *handler_of(struct compiler *c, struct step *step)
     return use_vector_handler(c, step) ? step->run : run_scalar;
 }
 
+/* The size of the lanes that a constant gets: that of the registers which its handler expects. */
+static unsigned constant_bytes(const struct inst *inst, const struct operand *source)
+{
+    enum ptx_opcode opcode = inst->form.opcode;
+    bool holds_elements = opcode == PTX_MMA_SPARSE || opcode == PTX_MMA || (opcode == PTX_ST && source->group == 1);
+    return opcode == PTX_SHFL || (holds_elements && type_bits(inst->form.types[0]) <= 32) ? 4 : 8;
+}
+
 static void compile_inst(struct compiler *c, const struct inst *inst, size_t loop_start)
 {
     struct executor *executor = c->executor;
@@ -335,21 +387,20 @@ static void compile_inst(struct compiler *c, const struct inst *inst, size_t loo
                         .evaluated = slice_evaluates(&executor->slice, inst)};
     if (!step.evaluated && !inst_has_record(inst) && !(inst->flags & (INST_PAUSES | INST_RECONVERGES)))
         return;
+    if (inst->result_count && is_folded(c, inst->results))
+        return;
     struct slot *slots = ARENA_ARRAY(&executor->arena, struct slot, inst->result_count + inst->source_count + 1);
     for (unsigned i = 0; i < inst->result_count && step.evaluated; i++)
         if (inst->results[i].kind == OPERAND_REGISTER)
             slots[i] = slot_of(c, &inst->results[i], 8);
     for (unsigned i = 0; i < inst->source_count; i++)
-        slots[inst->result_count + i] = slot_of(c, &inst->sources[i],
-                                                (inst->form.opcode == PTX_MMA_SPARSE || inst->form.opcode == PTX_MMA) &&
-                                                        inst->form.types[0] != TYPE_F64
-                                                    ? 4
-                                                    : 8);
+        slots[inst->result_count + i] = slot_of(c, &inst->sources[i], constant_bytes(inst, &inst->sources[i]));
     step.results = slots;
     step.sources = slots + inst->result_count;
     bool guarded = inst->guard.kind == OPERAND_REGISTER && c->refs[inst->guard.index] != UNPLACED;
     step.guard = guarded ? c->refs[inst->guard.index] : pooled(c, inst->guard.kind != OPERAND_CONSTANT, 0);
     step.guard_flip = guarded && inst->guard.negated ? ALL_LANES : 0;
+    step.is_guarded = guarded || inst->guard.kind == OPERAND_CONSTANT;
     step.offset = (int64_t)(c->steps.count - loop_start);
     step.run = handler_of(c, &step);
     if (step.run)
@@ -397,6 +448,7 @@ void executor_compile(struct executor *executor)
                          .kernel = kernel,
                          .spans = xcalloc(count, sizeof(struct span)),
                          .refs = xcalloc(count, sizeof(uint32_t))};
+    fold_constants(&c);
     find_spans(&c);
     place_registers(&c);
     executor->blocks = ARENA_ARRAY(&executor->arena, struct compiled_block, kernel->blocks.count);
@@ -407,6 +459,7 @@ void executor_compile(struct executor *executor)
         memset(c.analysed, 0, sizeof c.analysed);
         VEC_EACH (inst, block->insts) {
             loop_start = inst->form.opcode == PTX_LABEL ? c.steps.count : loop_start;
+            out->has_loop |= inst->form.opcode == PTX_AGAIN;
             note_members(&c, out, inst);
             out->is_barrier = out->lowered->solo && ptx_is(inst->form.opcode, IS_BARRIER);
             out->reconverges = inst->flags & INST_RECONVERGES && out->lowered->solo;

@@ -105,27 +105,6 @@ void run_special(struct warp *warp, const struct step *step, uint32_t mask)
     }
 }
 
-/* The lane that a shuffle reads, or -1 if that is out of range. */
-static ALWAYS_INLINE int shuffle_source(const struct ptx_form *form, int lane, int b, int c)
-{
-    int segment = c >> 8 & 31, last = (lane & segment) | (c & 31 & ~segment), from;
-    if (form_has(form, MOD_UP))
-        return lane - b >= last ? lane - b : -1;
-    from = form_has(form, MOD_DOWN)   ? lane + b
-           : form_has(form, MOD_BFLY) ? lane ^ b
-                                      : (lane & segment) | (b & ~segment);
-    return from <= last ? from : -1;
-}
-
-static uint64_t vote(const struct ptx_form *form, uint32_t yes, uint32_t members)
-{
-    yes &= members;
-    return form_has(form, MOD_BALLOT) ? yes
-           : form_has(form, MOD_ALL)  ? yes == members
-           : form_has(form, MOD_ANY)  ? yes != 0
-                                      : !yes || yes == members;
-}
-
 static uint64_t reduce_members(const struct ptx_form *form, const uint64_t *values, uint32_t members)
 {
     uint64_t total = values[lowest_bit(members)];
@@ -157,12 +136,13 @@ static void deliver(struct warp *warp, struct party party, const uint64_t *value
                                 : mask);
         uint64_t first = mask, second = 0;
         if (form->opcode == PTX_SHFL) {
-            int from = shuffle_source(form, (int)lane, (int)(lane_get(warp, step->sources + 1, lane) & 31),
-                                      (int)(lane_get(warp, step->sources + 2, lane) & 0xffff));
+            int from = shuffle_source(form_pick(form, MOD_UP, MOD_BFLY), (int)lane,
+                                      (uint32_t)lane_get(warp, step->sources + 1, lane),
+                                      (uint32_t)lane_get(warp, step->sources + 2, lane));
             first = values[from < 0 ? (int)lane : from];
             second = from >= 0;
         } else if (form->opcode == PTX_VOTE) {
-            first = vote(form, yes, members);
+            first = vote_result(form, yes, members);
         } else if (form->opcode == PTX_MATCH) {
             first = matching(values, members, values[lane]);
             second = first == members;
@@ -200,26 +180,6 @@ void exchange_among(struct warp *warp, const struct party *parties, unsigned cou
         deliver(warp, parties[i], values, yes, mask);
 }
 
-/* The usual shuffle: all lanes, plain registers, and one distance and width for all. False for any other. */
-static bool shuffle_whole(struct warp *warp, const struct step *step)
-{
-    const struct slot *sources = step->sources, *results = step->results;
-    if (sources[0].bytes != 4 || sources[0].offset || sources[1].present || sources[2].present || results[0].bytes != 4)
-        return false;
-    const struct ptx_form form = step->inst->form;
-    int b = (int)(lane_get(warp, sources + 1, 0) & 31), c = (int)(lane_get(warp, sources + 2, 0) & 0xffff);
-    uint32_t values[WARP_LANES], *out = at(warp, results[0].ref), inside = 0;
-    memcpy(values, at(warp, sources[0].ref), sizeof values);
-    for (int lane = 0; lane < WARP_LANES; lane++) {
-        int from = shuffle_source(&form, lane, b, c);
-        out[lane] = values[from < 0 ? lane : from];
-        inside |= (uint32_t)(from >= 0) << lane;
-    }
-    if (step->inst->result_count > 1 && results[1].present)
-        *(uint32_t *)at(warp, results[1].ref) = inside;
-    return true;
-}
-
 void run_diverged(struct warp *warp, const struct step *step, uint32_t mask)
 {
     uint32_t *out = at(warp, step->results[0].ref),
@@ -229,7 +189,5 @@ void run_diverged(struct warp *warp, const struct step *step, uint32_t mask)
 
 void run_exchange(struct warp *warp, const struct step *step, uint32_t mask)
 {
-    if (step->inst->form.opcode == PTX_SHFL && mask == ALL_LANES && shuffle_whole(warp, step))
-        return;
     exchange_among(warp, &(struct party){step, mask}, 1);
 }

@@ -37,7 +37,7 @@ void warp_refuse(struct warp *warp, const struct step *step, const char *cause)
     warp->failed = true;
 }
 
-static void visit(struct warp *warp, uint32_t segment, uint32_t records, uint32_t mask)
+static ALWAYS_INLINE void visit(struct warp *warp, uint32_t segment, uint32_t records, uint32_t mask)
 {
     struct op_batch *batch = warp->batch;
     VEC_RESERVE(batch->accesses, batch->accesses.count + records);
@@ -47,11 +47,9 @@ static void visit(struct warp *warp, uint32_t segment, uint32_t records, uint32_
 }
 
 /* Paths are kept latest block first, so the next to run is the last. */
-static void add_path(struct warp *warp, uint32_t block, uint32_t mask)
+static void merge_path(struct warp *warp, uint32_t block, uint32_t mask)
 {
     uint32_t place = warp->path_count;
-    if (!mask)
-        return;
     const struct compiled_block *target = &warp->executor->blocks[block];
     if (target->block->end == END_EXIT && !target->block->insts.count && mask != warp->alive) {
         warp->alive &= ~mask;
@@ -68,6 +66,14 @@ static void add_path(struct warp *warp, uint32_t block, uint32_t mask)
     for (uint32_t i = warp->path_count++; i > place; i--)
         warp->paths[i] = warp->paths[i - 1];
     warp->paths[place] = (struct path){block, mask};
+}
+
+static ALWAYS_INLINE void add_path(struct warp *warp, uint32_t block, uint32_t mask)
+{
+    if (mask && LIKELY(mask == warp->alive && !warp->path_count)) /* as one word, since it is read back so at once */
+        memcpy(&warp->paths[warp->path_count++], &(uint64_t){(uint64_t)mask << 32 | block}, sizeof(struct path));
+    else if (mask)
+        merge_path(warp, block, mask);
 }
 
 static struct path take_path(struct warp *warp)
@@ -117,8 +123,11 @@ static void run_block(struct warp *warp, const struct compiled_block *block, uin
     if (!block->lowered->untimed)
         visit(warp, block->lowered->segment, block->lowered->records, mask);
     bool learns = warp->executor->learns;
-    for (const struct step *step = block->first; step < block->end; step++) {
-        (UNLIKELY(learns) ? patterns_run_step : step->run)(warp, step, guarded(warp, step, mask));
+    const struct step *step = block->first, *end = block->end;
+    for (; !learns && !block->has_loop && step < end; step++)
+        step->run(warp, step, step->is_guarded ? guarded(warp, step, mask) : mask);
+    for (; step < end; step++) {
+        (learns ? patterns_run_step : step->run)(warp, step, guarded(warp, step, mask));
         if (UNLIKELY(warp->resume)) {
             step = warp->resume - 1;
             warp->resume = NULL;
@@ -181,7 +190,10 @@ static void run_reconverged(struct warp *warp, const struct compiled_block *bloc
         add_path(warp, all[i].block + 1, all[i].mask);
     }
     visit(warp, block->lowered->segment, block->lowered->records, lanes);
-    exchange_among(warp, parties, count);
+    if (count == 1)
+        parties->step->run(warp, parties->step, parties->mask);
+    else
+        exchange_among(warp, parties, count);
 }
 
 static void run_solo(struct warp *warp, const struct compiled_block *block, struct path path)
@@ -255,8 +267,10 @@ static bool pull(struct op_source *source, void *state, unsigned index, const st
     struct analysis analyses[ANALYSES];
     if (!warp)
         return false;
-    for (size_t offset = 0; offset < MIN(executor->register_bytes, PREFETCHED_BYTES); offset += 64)
+    for (size_t offset = 0; warp != pool->latest && offset < MIN(executor->register_bytes, PREFETCHED_BYTES);
+         offset += 64)
         __builtin_prefetch((uint8_t *)warp + round_up(sizeof *warp, 64) + offset);
+    pool->latest = warp;
     warp->batch = batch;
     warp->unrepeatable = false;
     warp->diag = diag;

@@ -27,6 +27,7 @@ struct step {
     int64_t offset;      /* of the first address */
     uint32_t record;
     uint8_t space, width, analysis;
+    bool is_guarded;
     bool evaluated, reuses; /* `reuses`: an earlier step has analysed the same address register */
     const struct inst *inst;
     const struct slot *results, *sources;
@@ -41,6 +42,7 @@ struct compiled_block {
     uint32_t bypass;  /* where it goes on if its branch heads a region that is not entered; else 0 */
     bool reconverges; /* it is one instruction with INST_RECONVERGES */
     bool is_barrier;  /* it is one instruction, a barrier of the block or the cluster */
+    bool has_loop;    /* within itself */
     bool endless;     /* no way leads from it to an exit or a trap */
     /* The lanes that its shuffles, votes and matrix instructions name: by constants, and by registers. */
     uint32_t members, member_slot_count;
@@ -128,6 +130,7 @@ struct executor {
     VEC(struct thread_block *) all_blocks;
     struct warp_pool {
         _Alignas(64) struct warp *free;
+        const struct warp *latest; /* to be pulled, whose registers the host has at hand */
         VEC(void *) storage;
         uint64_t writes, endless_pulls; /* pulls that changed memory, and pulls in endless blocks */
     } * pools;                          /* for each worker */
@@ -192,6 +195,7 @@ uint8_t *warp_reach(struct warp *warp, const struct step *step, uint64_t lane, s
 /* The vector handler for an instruction, or NULL. Sets the lane size that each source must have. */
 SIMD_DECLARE(handler *, lanes_pick, (const struct inst *inst, uint8_t sizes[4]));
 SIMD_DECLARE(handler *, access_pick, (struct step * step));
+SIMD_DECLARE(handler *, exchange_pick, (const struct step *step));
 SIMD_DECLARE(handler *, matrix_pick, (const struct inst *inst));
 
 /* Handlers of any form of their instructions. */

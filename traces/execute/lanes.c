@@ -1,29 +1,38 @@
-/* The common instructions, on all 32 lanes at once. Any other form goes through scalar.c, which defines them all. */
-#include <math.h>
-
-#include "traces/execute/executor.h"
+/* The common instructions, on all 32 lanes at once. Other forms go through lanes_real.c, or else through scalar.c,
+ * which defines them all. */
+#include "traces/execute/lanes.h"
 
 #define U32 uint32_t
 #define U64 uint64_t
 #define S32 int32_t
 #define S64 int64_t
 
-static inline U32 canonical(float value)
+static inline U32 ones_in(U32 a)
 {
-    return value != value ? 0x7fffffff : f32_bits(value);
+    a -= a >> 1 & 0x55555555;
+    a = (a & 0x33333333) + (a >> 2 & 0x33333333);
+    return ((a + (a >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24;
 }
 
-static inline float flushed(float value)
+/* The bits up to the highest that is set. */
+static inline U32 length_of(U32 a)
 {
-    U32 bits = f32_bits(value);
-    return f32_from_bits(bits & 0x7f800000 ? bits : bits & 0x80000000);
+    a |= a >> 1;
+    a |= a >> 2;
+    a |= a >> 4;
+    a |= a >> 8;
+    return ones_in(a | a >> 16);
 }
 
-/* `twice` tells whether the least normal number was reached only by rounding as a subnormal one. */
-static inline U32 flushed_product(float value, float twice)
+static inline U32 reversed(U32 a)
 {
-    return fabsf(twice) < 0x1p-125f && fabsf(value) <= 0x1p-126f ? f32_bits(value) & 0x80000000 : canonical(value);
+    a = (a & 0x55555555) << 1 | (a >> 1 & 0x55555555);
+    a = (a & 0x33333333) << 2 | (a >> 2 & 0x33333333);
+    return __builtin_bswap32((a & 0x0f0f0f0f) << 4 | (a >> 4 & 0x0f0f0f0f));
 }
+
+#define BYTE_PRODUCT(T, n) (U32)(((T)(a << 8 * (n)) >> 24) * ((T)(b << 8 * (n)) >> 24))
+#define BYTE_PRODUCTS(T) (BYTE_PRODUCT(T, 0) + BYTE_PRODUCT(T, 1) + BYTE_PRODUCT(T, 2) + BYTE_PRODUCT(T, 3))
 
 /* One byte of a prmt. */
 static inline U32 permuted(U32 a, U32 b, U32 selector)
@@ -41,40 +50,62 @@ static inline U32 permuted(U32 a, U32 b, U32 selector)
     __attribute__((unused)) B b = vb[i]; \
     __attribute__((unused)) C c = vc[i]
 
+/* Computes all lanes, and puts back those that do not run. */
+static __attribute__((noinline)) void run_masked(struct warp *warp, const struct step *step, uint32_t mask,
+                                                 void (*all)(struct warp *, const struct step *), size_t lane_bytes)
+{
+    uint64_t kept[WARP_LANES];
+    void *out = at(warp, step->d);
+    if (!mask)
+        return;
+    if (lane_bytes == 4) {
+        store_words(kept, out, ALL_LANES);
+        all(warp, step);
+        store_words(out, kept, ~mask);
+    } else {
+        store_doubles(kept, out, ALL_LANES);
+        all(warp, step);
+        store_doubles(out, kept, ~mask);
+    }
+}
+
+/* A result may be in the place of a source only if their lanes are of one size. */
 #define VECTOR(name, D, A, B, C, expression) \
-    static void name(struct warp *warp, const struct step *step, uint32_t mask) \
+    static __attribute__((noinline)) void name##_all(struct warp *warp, const struct step *step) \
     { \
         SOURCES(A, B, C); \
-        D *out = at(warp, step->d), values[WARP_LANES]; \
-        for (unsigned i = 0; i < WARP_LANES; i++) { \
+        D *out = at(warp, step->d); \
+        EACH_LANE (i) { \
             LANE_VALUES(A, B, C); \
-            values[i] = (D)(expression); \
+            out[i] = (D)(expression); \
         } \
-        if (LIKELY(mask == ALL_LANES)) { \
-            SIMD_LOOP for (unsigned i = 0; i < WARP_LANES; i++) out[i] = values[i]; \
-            return; \
-        } \
-        SIMD_LOOP for (unsigned i = 0; i < WARP_LANES; i++) out[i] = mask & lane_bits[i] ? values[i] : out[i]; \
+    } \
+    static void name(struct warp *warp, const struct step *step, uint32_t mask) \
+    { \
+        if (LIKELY(mask == ALL_LANES)) \
+            name##_all(warp, step); \
+        else \
+            run_masked(warp, step, mask, name##_all, sizeof(D)); \
     }
 
 #define TEST(name, A, expression) \
     static void name(struct warp *warp, const struct step *step, uint32_t mask) \
     { \
         SOURCES(A, A, A); \
-        U32 *out = at(warp, step->d), bits = 0; \
+        U32 bits = 0; \
         for (unsigned i = 0; i < WARP_LANES; i++) { \
             LANE_VALUES(A, A, A); \
             bits |= lane_bits[i] & -(U32)(expression); \
         } \
-        *out = (*out & ~mask) | (bits & mask); \
+        store_predicate(at(warp, step->d), bits, mask); \
     }
 
 #define LOGIC(name, expression) \
     static void name(struct warp *warp, const struct step *step, uint32_t mask) \
     { \
-        U32 *out = at(warp, step->d), a = *(U32 *)at(warp, step->a) ^ -(U32)(step->offset & 1); \
+        U32 a = *(U32 *)at(warp, step->a) ^ -(U32)(step->offset & 1); \
         __attribute__((unused)) U32 b = *(U32 *)at(warp, step->b) ^ -(U32)(step->offset >> 1 & 1); \
-        *out = (*out & ~mask) | ((expression)&mask); \
+        store_predicate(at(warp, step->d), expression, mask); \
     }
 
 #define SELECT(name, D) \
@@ -83,8 +114,14 @@ static inline U32 permuted(U32 a, U32 b, U32 selector)
         const D *va = at(warp, step->a), *vb = at(warp, step->b); \
         D *out = at(warp, step->d); \
         U32 first = *(U32 *)at(warp, step->c) ^ -(U32)(step->offset >> 2 & 1); \
-        SIMD_LOOP for (unsigned i = 0; i < WARP_LANES; i++) \
-        { \
+        if (LIKELY(mask == ALL_LANES)) { \
+            EACH_LANE (i) { \
+                D a = va[i], b = vb[i]; \
+                out[i] = first & lane_bits[i] ? a : b; \
+            } \
+            return; \
+        } \
+        EACH_LANE (i) { \
             D a = va[i], b = vb[i], old = out[i], chosen = first & lane_bits[i] ? a : b; \
             out[i] = mask & lane_bits[i] ? chosen : old; \
         } \
@@ -101,7 +138,6 @@ static inline U32 permuted(U32 a, U32 b, U32 selector)
         return expression; \
     } \
     VECTOR(name##_ftz, U32, float, float, float, name##_lane(flushed(a), flushed(b), flushed(c)))
-#define APPROXIMATE(name, expression) FLUSHING(name, canonical(flushed((float)(expression))))
 #define ORDERED(name, operator) \
     TEST(name##_u32, U32, a operator b) \
     TEST(name##_s32, S32, a operator b) \
@@ -137,19 +173,17 @@ VECTOR(to_bf16x2, U32, float, float, U32, f32_to_bf16(a) << 16 | f32_to_bf16(b))
 VECTOR(to_f16x2, U32, float, float, U32, f32_to_f16(a) << 16 | f32_to_f16(b))
 REAL(add, a + b) REAL(sub, a - b) REAL(mul, a * b) REAL(div, a / b)
 VECTOR(fma_f32, U32, float, float, float, canonical(fmaf(a, b, c))) SAME(fma_f64, double, fma(a, b, c))
-VECTOR(sqrt_f32, U32, float, U32, U32, canonical(sqrtf(a))) VECTOR(rcp_f32, U32, float, U32, U32, canonical(1 / a))
 VECTOR(neg_f32, U32, float, U32, U32, canonical(-a)) VECTOR(abs_f32, U32, float, U32, U32, canonical(fabsf(a)))
 VECTOR(min_f32, U32, float, float, U32, a == b ? f32_bits(a) | f32_bits(b) : canonical(a < b || b != b ? a : b))
 VECTOR(max_f32, U32, float, float, U32, a == b ? f32_bits(a) & f32_bits(b) : canonical(a > b || b != b ? a : b))
 FLUSHING(add, canonical(flushed(a + b))) FLUSHING(sub, canonical(flushed(a - b)))
 FLUSHING(mul, flushed_product(a * b, 2 * a * b)) FLUSHING(fma, flushed_product(fmaf(a, b, c), fmaf(2 * a, b, 2 * c)))
-FLUSHING(min, a == b ? f32_bits(a) | f32_bits(b) : canonical(a < b || b != b ? a : b))
-FLUSHING(max, a == b ? f32_bits(a) & f32_bits(b) : canonical(a > b || b != b ? a : b))
-FLUSHING(neg, canonical(-a)) FLUSHING(abs, canonical(fabsf(a)))
-APPROXIMATE(rcp, 1 / (double)a) APPROXIMATE(rsqrt, 1 / sqrt((double)a)) APPROXIMATE(sqrt, sqrt((double)a))
-APPROXIMATE(ex2, exp2((double)a)) APPROXIMATE(lg2, log2((double)a))
-TEST(lt_ftz, float, flushed(a) < flushed(b)) TEST(gt_ftz, float, flushed(a) > flushed(b))
-TEST(ge_ftz, float, flushed(a) >= flushed(b)) TEST(geu_ftz, float, !(flushed(a) < flushed(b)))
+FLUSHING(rcp, canonical(flushed(1 / a)))
+VECTOR(f32_of_s64, float, S64, U32, U32, a) VECTOR(f32_of_u64, float, U64, U32, U32, a)
+VECTOR(f64_of_s64, double, S64, U32, U32, a) VECTOR(f64_of_u64, double, U64, U32, U32, a)
+SAME(abs_s32, U32, a >> 31 ? -a : a) SAME(popc32, U32, ones_in(a)) SAME(clz32, U32, 32 - length_of(a)) SAME(brev32, U32, reversed(a))
+SAME(bfind_u32, U32, length_of(a) - 1) SAME(bfind_shift, U32, a ? 32 - length_of(a) : UINT32_MAX)
+SAME(dot_u32, U32, BYTE_PRODUCTS(U32) + c) SAME(dot_s32, U32, BYTE_PRODUCTS(S32) + c)
 ORDERED(eq, ==) ORDERED(neu, !=) ORDERED(lt, <) ORDERED(le, <=) ORDERED(gt, >) ORDERED(ge, >=)
 UNORDERED(ltu, !(a >= b)) UNORDERED(leu, !(a > b)) UNORDERED(gtu, !(a <= b)) UNORDERED(geu, !(a < b))
 LOGIC(pred_mov, a) LOGIC(pred_not, ~a) LOGIC(pred_and, a & b) LOGIC(pred_or, a | b) LOGIC(pred_xor, a ^ b)
@@ -202,9 +236,11 @@ static handler *const by_opcode[PTX_OPCODE_COUNT][AS_OTHER + 1] = {
     [PTX_DIV] = {div_u32, div_s32, [AS_F32] = REALS(div)},
     [PTX_REM] = {rem_u32, rem_s32},
     [PTX_NEG] = {INTEGERS(neg), neg_f32},
-    [PTX_ABS] = {[AS_F32] = abs_f32},
-    [PTX_SQRT] = {[AS_F32] = sqrt_f32},
-    [PTX_RCP] = {[AS_F32] = rcp_f32},
+    [PTX_ABS] = {[AS_S32] = abs_s32, [AS_F32] = abs_f32},
+    [PTX_POPC] = {popc32},
+    [PTX_CLZ] = {clz32},
+    [PTX_BREV] = {brev32},
+    [PTX_BFIND] = {bfind_u32},
     [PTX_MIN] = {SIGNED(min), min_f32},
     [PTX_MAX] = {SIGNED(max), max_f32},
     [PTX_AND] = {INTEGERS(and)},
@@ -244,21 +280,10 @@ static bool has_only(const struct ptx_form *form, enum ptx_modifier allowed)
 /* What --use_fast_math makes of 32-bit arithmetic. */
 static handler *flushing(const struct ptx_form *form)
 {
-    static handler *const exact[PTX_OPCODE_COUNT] = {
-        [PTX_ADD] = add_ftz, [PTX_SUB] = sub_ftz, [PTX_MUL] = mul_ftz, [PTX_MAD] = fma_ftz, [PTX_FMA] = fma_ftz,
-        [PTX_MIN] = min_ftz, [PTX_MAX] = max_ftz, [PTX_NEG] = neg_ftz, [PTX_ABS] = abs_ftz};
-    static handler *const approximate[PTX_OPCODE_COUNT] = {
-        [PTX_RCP] = rcp_ftz, [PTX_RSQRT] = rsqrt_ftz, [PTX_SQRT] = sqrt_ftz, [PTX_EX2] = ex2_ftz, [PTX_LG2] = lg2_ftz};
+    static handler *const handlers[PTX_OPCODE_COUNT] = {[PTX_ADD] = add_ftz, [PTX_SUB] = sub_ftz, [PTX_MUL] = mul_ftz,
+                                                        [PTX_MAD] = fma_ftz, [PTX_FMA] = fma_ftz, [PTX_RCP] = rcp_ftz};
     const struct ptx_form plain = form_without(*form, MOD_FTZ);
-    if (form->opcode != PTX_SETP)
-        return has_only(&plain, MOD_RN)       ? exact[form->opcode]
-               : has_only(&plain, MOD_APPROX) ? approximate[form->opcode]
-                                              : NULL;
-    return has_only(&plain, MOD_LT)    ? lt_ftz
-           : has_only(&plain, MOD_GT)  ? gt_ftz
-           : has_only(&plain, MOD_GE)  ? ge_ftz
-           : has_only(&plain, MOD_GEU) ? geu_ftz
-                                       : NULL;
+    return has_only(&plain, MOD_APPROX) ? handlers[form->opcode] : NULL;
 }
 
 static handler *conversion(enum ptx_type to, enum ptx_type from)
@@ -266,6 +291,8 @@ static handler *conversion(enum ptx_type to, enum ptx_type from)
     unsigned a = column_of(to), b = column_of(from);
     if (a <= AS_S64 && b <= AS_S64)
         return a / 2 == b / 2 ? (a / 2 ? mov64 : mov32) : a < b ? narrow : b == AS_S32 ? extend_s32 : extend_u32;
+    if ((b == AS_U64 || b == AS_S64) && (a == AS_F32 || a == AS_F64))
+        return a == AS_F32 ? (b == AS_S64 ? f32_of_s64 : f32_of_u64) : b == AS_S64 ? f64_of_s64 : f64_of_u64;
     if (to == TYPE_F32)
         return from == TYPE_S32    ? real_of_s32
                : from == TYPE_U32  ? real_of_u32
@@ -283,7 +310,7 @@ static handler *conversion(enum ptx_type to, enum ptx_type from)
     return NULL;
 }
 
-handler *SIMD_NAME(lanes_pick)(const struct inst *inst, uint8_t sizes[4])
+static handler *pick_common(const struct inst *inst, uint8_t sizes[4])
 {
     const struct ptx_form *form = &inst->form;
     enum ptx_opcode opcode = form->opcode;
@@ -320,6 +347,10 @@ handler *SIMD_NAME(lanes_pick)(const struct inst *inst, uint8_t sizes[4])
         return form_has(form, MOD_L) == form_has(form, MOD_CLAMP) ? NULL
                : form_has(form, MOD_L)                            ? funnel_left
                                                                   : funnel_right;
+    if (opcode == PTX_DP4A)
+        return type != form->types[1] ? NULL : type == TYPE_S32 ? dot_s32 : dot_u32;
+    if (opcode == PTX_BFIND && column == AS_U32 && form_has(form, MOD_SHIFTAMT))
+        return bfind_shift;
     if (opcode == PTX_CVTA)
         return form->spaces[0] == PTX_GLOBAL ? by_opcode[PTX_MOV][column] : NULL;
     if (opcode == PTX_CVT) {
@@ -336,4 +367,10 @@ handler *SIMD_NAME(lanes_pick)(const struct inst *inst, uint8_t sizes[4])
     sizes[2] = opcode == PTX_SHL || opcode == PTX_SHR ? 4 : sizes[2];
     sizes[3] = opcode == PTX_SELP ? 0 : sizes[3];
     return has_only(form, MOD_LO) ? by_opcode[opcode][column] : NULL;
+}
+
+handler *SIMD_NAME(lanes_pick)(const struct inst *inst, uint8_t sizes[4])
+{
+    handler *common = pick_common(inst, sizes);
+    return common ? common : SIMD_NAME(reals_pick)(inst);
 }

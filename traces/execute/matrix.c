@@ -1,8 +1,6 @@
 /* mma and wgmma as small matrix products. Sums are kept in f32, s32 or f64 and rounded at each step; the card's
  * tensor cores round differently in the last bits. */
-#include <math.h>
-
-#include "traces/execute/executor.h"
+#include "traces/execute/lanes.h"
 #include "traces/kernel/descriptors.h"
 #include "traces/kernel/scalar.h"
 #include "traces/kernel/verify.h"
@@ -104,6 +102,18 @@ static inline void sums_out(const struct warp *warp, const struct slot *slots, e
     lane_set(warp, &slots[2 * pair + 1], lane, isnan(second) ? 0x7fffffff : f32_bits(second));
 }
 
+/* The sums stay in the host's registers, a row in each. */
+static inline void multiply_tile(const float *a, const float *b, size_t depth, size_t b_pitch, float tile[8][8])
+{
+    typedef float row_vector __attribute__((vector_size(8 * sizeof(float)), aligned(sizeof(float))));
+    row_vector sums[8] = {{0}};
+    for (size_t k = 0; k < depth; k++)
+        for (size_t row = 0; row < 8; row++)
+            sums[row] += a[row * depth + k] * *(const row_vector *)&b[k * b_pitch];
+    for (size_t row = 0; row < 8; row++)
+        *(row_vector *)tile[row] = sums[row];
+}
+
 /* Each pair of sums in a lane belongs to an 8 x 8 tile; the tiles run down, then across. */
 static void multiply(struct warp *warp, const struct step *step, const struct product *p, const struct slot *c,
                      bool adds)
@@ -118,10 +128,8 @@ static void multiply(struct warp *warp, const struct step *step, const struct pr
         for (size_t k = 0; k < s->k && differ; k++)
             for (size_t i = 0; i < 64; i++)
                 tile[i / 8][i % 8] += (float)(a[i / 8 * s->k + k] != b[k * s->n + i % 8]);
-        for (size_t k = 0; k < s->k && !differ; k++)
-            for (size_t row = 0; row < 8; row++)
-                for (size_t column = 0; column < 8; column++)
-                    tile[row][column] += a[row * s->k + k] * b[k * s->n + column];
+        if (!differ)
+            multiply_tile(a, b, s->k, s->n, tile);
         const float *sums = &tile[0][0];
         const struct slot *in = &c[2 * (size_t)pair], *out = &step->results[2 * (size_t)pair];
         if (s->c == TYPE_F32 && s->d == TYPE_F32 && in[0].bytes == 4 && in[1].bytes == 4 && out[0].bytes == 4 &&
@@ -132,8 +140,8 @@ static void multiply(struct warp *warp, const struct step *step, const struct pr
                 results[0][lane] = (adds ? even[lane] : 0) + sums[2 * lane];
                 results[1][lane] = (adds ? odd[lane] : 0) + sums[2 * lane + 1];
             }
-            memcpy(at(warp, out[0].ref), results[0], sizeof *results);
-            memcpy(at(warp, out[1].ref), results[1], sizeof *results);
+            store_words(at(warp, out[0].ref), results[0], ALL_LANES);
+            store_words(at(warp, out[1].ref), results[1], ALL_LANES);
             continue;
         }
         for (unsigned lane = 0; lane < WARP_LANES; lane++, sums += 2) {

@@ -1,6 +1,8 @@
 /* Integer, bit and comparison instructions. */
 #include "traces/kernel/scalar.h"
 
+#include <math.h>
+
 #include "traces/kernel/kernel.h"
 
 static __int128_t widen(enum ptx_type type, uint64_t value)
@@ -360,6 +362,11 @@ uint64_t scalar_reduce(const struct ptx_form *form, enum ptx_type type, uint64_t
 {
     enum ptx_modifier operation = form_pick(form, MOD_ADD, MOD_CAS);
     value &= low_bits(type_bits(type));
+    if (type == TYPE_F32 && operation == MOD_ADD) { /* a shortcut, for sums that nothing is special about */
+        float a = f32_from_bits(old), b = f32_from_bits(value);
+        if (isnormal(a + b) && (isnormal(a) || a == 0) && (isnormal(b) || b == 0))
+            return f32_bits(a + b);
+    }
     if (type_is_float(type) && operation <= MOD_MAX) {
         struct ptx_form real = form_make(operation == MOD_ADD   ? PTX_ADD
                                          : operation == MOD_MIN ? PTX_MIN

@@ -18,7 +18,7 @@ double real_from_bits(enum ptx_type type, uint64_t bits, bool flush)
     return type == TYPE_F32 ? f32_from_bits(bits) : float_decode(format, (uint32_t)bits);
 }
 
-static uint64_t real_to_bits(const struct ptx_form *form, enum ptx_type type, double value, bool flush)
+uint64_t real_to_bits(const struct ptx_form *form, enum ptx_type type, double value, bool flush)
 {
     if (form_has(form, MOD_SAT))
         value = value > 0 ? MIN(value, 1) : 0;

@@ -29,12 +29,19 @@ struct shared_work {
     uint64_t failed_block;
 };
 
+/* What a visit to a segment comes to, if none of its ops can concern another warp. */
+struct summary {
+    uint32_t instructions, records;
+    bool is_private;
+};
+
 struct runner {
     struct shared_work *work;
     struct op_batch *batch;
     struct diag diag;
     unsigned cluster_size;
     VEC(struct thread_block *) clusters; /* each an array of its blocks */
+    VEC(struct summary) summaries;
     uint64_t pulls, checked_pulls, instructions;
     bool progressed;
 };
@@ -132,16 +139,38 @@ static bool perform(struct runner *r, struct thread_block *cluster, struct threa
     }
 }
 
+static struct summary summary_of(struct runner *r, uint32_t index)
+{
+    const struct op_program *program = r->work->source->program;
+    while (index >= r->summaries.count) {
+        struct op_segment segment = program->segments.at[r->summaries.count];
+        struct summary summary = {.is_private = true};
+        for (uint32_t i = 0; i < segment.count; i++) {
+            const struct op *op = &program->ops.at[segment.first + i];
+            summary.instructions += op->kind != OP_NONE;
+            summary.records += op_kinds[op->kind].records;
+            summary.is_private &= !(op->flags & OP_PAUSES) && !op_is(op->kind, KIND_PAUSES | KIND_BULK);
+        }
+        VEC_PUSH(r->summaries, summary);
+    }
+    return r->summaries.at[index];
+}
+
 static bool perform_batch(struct runner *r, struct thread_block *cluster, struct thread_block *block, unsigned warp)
 {
     const struct op_program *program = r->work->source->program;
     const struct op_access *access = r->batch->accesses.at;
     bool goes_on = true;
     for (uint32_t i = 0; i < r->batch->visit_count; i++) {
+        struct summary summary = summary_of(r, r->batch->visits[i].segment);
+        r->instructions += summary.instructions;
+        if (summary.is_private) {
+            access += summary.records;
+            continue;
+        }
         struct op_segment segment = program->segments.at[r->batch->visits[i].segment];
         for (const struct op *op = program->ops.at + segment.first;
              op < program->ops.at + segment.first + segment.count; op++) {
-            r->instructions += op->kind != OP_NONE;
             if (op_is(op->kind, KIND_COMPUTES))
                 continue;
             goes_on &= perform(r, cluster, block, warp, op, access);
@@ -286,6 +315,7 @@ static void run_member(void *context, unsigned member, unsigned size)
     VEC_EACH (cluster, r.clusters)
         close_cluster(&r, *cluster);
     VEC_FREE(r.clusters);
+    VEC_FREE(r.summaries);
     __atomic_fetch_add(&work->instructions, r.instructions, __ATOMIC_RELAXED);
     op_batch_destroy(r.batch);
 }

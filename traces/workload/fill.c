@@ -6,7 +6,7 @@
 #include "traces/workload/npy.h"
 
 #define KINDS "zeros iota permutation ring constant uniform normal zipf formula values file"
-enum { ZIPF_MAX = 1 << 26, ZIPF_GUIDES = 1 << 12 };
+enum { ZIPF_MAX = 1 << 26, AHEAD = 16 /* elements, for software prefetches */ };
 
 static bool number_of(const struct doc *node, const struct scope *scope, bool real, struct number *out,
                       struct diag *diag)
@@ -129,9 +129,8 @@ static double random_unit(const struct fill *fill, uint64_t index)
 }
 
 /* Fisher and Yates's shuffle; where no element may stay put it is Sattolo's, which gives one cycle. */
-static void shuffle(const struct fill *fill, size_t size, uint64_t count, char *data)
+static ALWAYS_INLINE void shuffle(const struct fill *fill, size_t size, uint64_t count, char *data)
 {
-    enum { AHEAD = 16 };
     bool may_stay = fill->kind == FILL_PERMUTATION;
     for (uint64_t i = count; i-- > 1;) {
         uint64_t other = random_below(fill, i, i + may_stay), held;
@@ -143,18 +142,36 @@ static void shuffle(const struct fill *fill, size_t size, uint64_t count, char *
     }
 }
 
+static void apply_order(const struct fill *fill, enum ptx_type type, uint64_t count, void *data)
+{
+    bool has_words = type == TYPE_U32 || type == TYPE_S32;
+    for (uint64_t i = 0; i < count; i++)
+        if (has_words)
+            ((uint32_t *)data)[i] = (uint32_t)i;
+        else
+            element_set(type, data, i, number_integer((int64_t)i));
+    if (fill->kind != FILL_IOTA && has_words)
+        shuffle(fill, sizeof(uint32_t), count, data);
+    else if (fill->kind != FILL_IOTA)
+        shuffle(fill, element_bytes(type), count, data);
+}
+
+/* Searches the cumulative distribution, from a guide to each of its equal parts. */
 static void apply_zipf(const struct fill *fill, enum ptx_type type, uint64_t count, void *data)
 {
-    uint32_t n = (uint32_t)fill->numbers[0].real, guide[ZIPF_GUIDES + 1];
-    double *below = xcalloc(n, sizeof *below), total = 0;
+    uint32_t n = (uint32_t)fill->numbers[0].real, parts = 2u << highest_bit(MIN(n, count) | 1),
+             *guide = xcalloc(parts + 1, sizeof *guide);
+    double *below = xcalloc(n, sizeof *below), total = 0, exponent = fill->numbers[1].real;
     for (uint32_t k = 0; k < n; k++)
-        below[k] = total += pow(k + 1, -fill->numbers[1].real);
-    for (uint32_t g = 0, k = 0; g <= ZIPF_GUIDES; guide[g++] = k)
-        while (k + 1 < n && below[k] <= total * g / ZIPF_GUIDES)
+        below[k] = total += pow(k + 1, -exponent);
+    for (uint32_t g = 0, k = 0; g <= parts; guide[g++] = k)
+        while (k + 1 < n && below[k] <= total * g / parts)
             k++;
     for (uint64_t i = 0; i < count; i++) {
         double unit = random_unit(fill, i);
-        uint32_t low = guide[(int)(unit * ZIPF_GUIDES)], high = guide[(int)(unit * ZIPF_GUIDES) + 1];
+        uint32_t low = guide[(int)(unit * parts)], high = guide[(int)(unit * parts) + 1];
+        __builtin_prefetch(&guide[(int)(random_unit(fill, i + 2 * (uint64_t)AHEAD) * parts)]);
+        __builtin_prefetch(&below[guide[(int)(random_unit(fill, i + AHEAD) * parts)]]);
         while (low < high) {
             uint32_t middle = (low + high) / 2;
             bool above = below[middle] <= unit * total;
@@ -164,6 +181,7 @@ static void apply_zipf(const struct fill *fill, enum ptx_type type, uint64_t cou
         element_set(type, data, i, number_integer(low));
     }
     free(below);
+    free(guide);
 }
 
 static void apply_normal(const struct fill *fill, enum ptx_type type, uint64_t count, void *data)
@@ -231,10 +249,7 @@ bool fill_apply(const struct fill *fill, enum ptx_type type, uint64_t count, voi
     case FILL_VALUES:
         return apply_values(fill, type, count, data, scope, diag);
     default:
-        for (uint64_t i = 0; i < count; i++)
-            element_set(type, data, i, number_integer((int64_t)i));
-        if (fill->kind != FILL_IOTA)
-            shuffle(fill, element_bytes(type), count, data);
+        apply_order(fill, type, count, data);
     }
     return true;
 }
