@@ -85,7 +85,9 @@ enum { FOR_GPU = 1, FOR_TPU = 2, FOR_ALL = 3 };
     X(run_cycles, "sim.run_cycles", FOR_GPU, CYCLES, 24, 0, 64, \
       "Work of one warp that the simulator takes as one event; 0 is op by op") \
     X(share_blocks, "sim.share_blocks", FOR_GPU, FLAG, 1, 0, 1, \
-      "Run the PTX once for blocks that differ only in their addresses; it changes no exact result")
+      "Run the PTX once for blocks that differ only in their addresses; it changes no exact result") \
+    X(share_rounds, "sim.share_rounds", FOR_GPU, FLAG, 1, 0, 1, \
+      "Copy the rounds of a loop of equal launches, once two in a row have taken the same time within 0.5%")
 
 #define L1_SETTINGS(X) \
     X(shared_size, "shared.size", FOR_GPU, BYTES, NEEDED, 0, 1 << 24, \

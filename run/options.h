@@ -15,5 +15,6 @@ struct run_options {
     bool detail;   /* add what the HTML page draws */
     bool timeline; /* add "timeline" */
     uint64_t max_cycles;
+    unsigned jobs; /* as given to team_limit */
     void (*progress)(const char *what, double fraction);
 };

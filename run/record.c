@@ -13,6 +13,8 @@ static struct result *record_plan(struct plan *plan, const struct machine *machi
         return NULL;
     }
     const struct tile_program *tiles = tile_program_of(plan);
+    VEC_EACH (task, plan->tasks) /* a trace does not keep it, and a replay is to give the same result */
+        task->identity = 0;
     struct plan *recording = tiles ? plan : trace_record(plan, path, diag);
     struct result *result = recording ? run_plan(recording, machine, options, diag) : NULL;
     if (recording && !tiles)

@@ -52,7 +52,8 @@ static void drain(void)
     struct l2_ticket tickets[COUNT(seen)];
     while (!miss_queue_is_empty(&l1.misses)) {
         uint64_t start_fs = miss_queue_next_fs(&l1.misses);
-        size_t count = miss_queue_leave(&l1.misses, start_fs, start_fs + WHEEL_SPAN_FS / 2, 0, tickets);
+        size_t count =
+            miss_queue_leave(&l1.misses, start_fs, start_fs + WHEEL_SPAN_FS / 2, (struct l2_ticket){0}, tickets);
         for (size_t i = 0; i < count; i++) {
             seen[seen_count++] = *tickets[i].request;
             tickets[i].request->time_fs += 100 * (uint64_t)FS_PER_NS;

@@ -115,13 +115,14 @@ static bool needs_a_program(const struct setting *setting)
            text_starts_with(setting->key, "stream.") || text_starts_with(setting->key, "managed.");
 }
 
-/* But for retired settings, and for sim.share_blocks, which test_patterns.c holds to changing nothing. */
+/* But for retired settings, and for the sim.share_* ones, which test_patterns.c and test_rounds.c try. */
 START_TEST(each_setting_changes_a_run)
 {
     json_t *plain[COUNT(scenes)] = {0};
     const char *dead = "";
     for (const struct setting *setting = machine_settings; setting->key; setting++) {
-        bool acts = !setting->help || setting == &machine_settings[SETTING_AT_share_blocks] || needs_a_program(setting);
+        bool acts = !setting->help || setting == &machine_settings[SETTING_AT_share_blocks] ||
+                    setting == &machine_settings[SETTING_AT_share_rounds] || needs_a_program(setting);
         for (int likely = 1; likely >= 0; likely--)
             for (size_t i = 0; i < COUNT(scenes) && !acts; i++)
                 acts = (fnmatch(scenes[i].likely, setting->key, FNM_EXTMATCH) == 0) == likely &&

@@ -51,6 +51,10 @@ bool cli_refuse(const struct cli_line *line, const char *names, const char *why,
 
 /* --machine, -p, --set and the others that say what to simulate and how. */
 extern const struct cli_option cli_run_options[];
+#define CLI_JOBS_OPTION \
+    { \
+        "--jobs", "N", "The most threads to use (default: one for each core, or for each MPI rank)", "-j" \
+    }
 #define CLI_CODE_OPTION \
     { \
         "--code", "sass|ptx", "Insist on machine code, or run PTX (default: machine code if it can be had)", NULL \

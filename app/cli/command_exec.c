@@ -126,11 +126,12 @@ static bool write_job(const struct execution_job *job, struct diag *diag)
                               "with -c 0, which times nothing; leave one of them out", diag))
         return false;
     json_t *all =
-        json_pack("{si ss* sI sI sI sI si sb sb sb sb sb sb}", "parent", (int)getpid(), "kernel",
+        json_pack("{si ss* sI sI sI sI si si sb sb sb sb sb sb}", "parent", (int)getpid(), "kernel",
                   cli_value(line, "--kernel-name"), "skip", (json_int_t)skip, "count", (json_int_t)count, "slack",
                   (json_int_t)round_up((uint64_t)slack, SLACK_ALIGN), "max_cycles", (json_int_t)options->max_cycles,
-                  "code", (int)options->plan.code, "kill", cli_value(line, "--kill") != NULL, "cold", options->cold,
-                  "fast", options->fast, "lines", options->lines, "advise", options->advise, "detail", options->detail);
+                  "code", (int)options->plan.code, "jobs", (int)options->jobs, "kill",
+                  cli_value(line, "--kill") != NULL, "cold", options->cold, "fast", options->fast, "lines",
+                  options->lines, "advise", options->advise, "detail", options->detail);
     json_t *settings = json_array();
     for (size_t i = 0; i < options->setting_count; i++)
         json_array_append_new(settings, json_string(options->settings[i]));
@@ -321,6 +322,7 @@ static const struct cli_option options[] = {
     {"--html", "FILE", "Write a self-contained page", NULL},
     {"--cold", NULL, "Empty the caches before each launch", NULL},
     CLI_CODE_OPTION,
+    CLI_JOBS_OPTION,
     {"--fast", NULL, "Time a sample of each large launch, and extrapolate", NULL},
     {"--metrics", "NAME,...", "Also report these Nsight Compute metrics; see `strata list metrics`", NULL},
     {"--max-cycles", "N", "Stop a launch that runs longer (default 2e10)", NULL},

@@ -32,13 +32,12 @@ static bool run(struct cli_line *line, struct diag *diag)
     struct sweep sweep = {0};
     const char *plot = cli_value(line, "--plot");
     double factor = 2;
-    int64_t jobs = 0;
-    bool ok = cli_read_run_options(line, &sweep.options, diag) && cli_integer(line, "--jobs", 0, 4096, &jobs, diag) &&
+    bool ok = cli_read_run_options(line, &sweep.options, diag) &&
               cli_refuse(line, "--metrics", "here, since only the time is ranked; use `strata sweep`", diag) &&
               read_factor(line, &factor, diag) && (!plot || plot_declare(plot, diag)) &&
               sweep_add_workload(&sweep, line->operands.at[0], diag) &&
               sensitivity_plan(&sweep, factor, cli_value(line, "--all"), diag);
-    if (sweep_run(ok ? &sweep : NULL, NULL, (unsigned)jobs, diag))
+    if (sweep_run(ok ? &sweep : NULL, NULL, sweep.options.jobs, diag))
         write_outputs(line, &sweep, diag);
     sweep_free(&sweep);
     return !diag->status;
@@ -49,7 +48,6 @@ static const struct cli_option options[] = {
     {"--all", NULL, "Try every setting, not only the main capacities, rates and latencies", NULL},
     {"--json", NULL, "Print the ranking as JSON", NULL},
     {"--plot", "FILE", "Draw the first ten, as .svg or .png", NULL},
-    {"--jobs", "N", "Runs at a time (default: one for each core, or for each MPI rank)", "-j"},
     {0},
 };
 

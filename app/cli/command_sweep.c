@@ -125,13 +125,12 @@ static bool run(struct cli_line *line, struct diag *diag)
 {
     struct sweep sweep = {0};
     struct sweep_outputs outputs = {0};
-    int64_t jobs = 0;
-    bool ok = cli_read_run_options(line, &sweep.options, diag) && cli_integer(line, "--jobs", 0, 4096, &jobs, diag) &&
-              read_subjects(line, &sweep, &outputs, diag) && read_outputs(line, &outputs, diag) &&
-              sweep_check(&sweep, diag) && report_sweep_check(&sweep, &outputs, diag);
+    bool ok = cli_read_run_options(line, &sweep.options, diag) && read_subjects(line, &sweep, &outputs, diag) &&
+              read_outputs(line, &outputs, diag) && sweep_check(&sweep, diag) &&
+              report_sweep_check(&sweep, &outputs, diag);
     const char *journal =
         outputs.csv && !is_device(outputs.csv) ? arena_printf(&line->arena, "%s.points", outputs.csv) : NULL;
-    if (sweep_run(ok ? &sweep : NULL, journal, (unsigned)jobs, diag))
+    if (sweep_run(ok ? &sweep : NULL, journal, sweep.options.jobs, diag))
         write_outputs(&sweep, &outputs, diag);
     sweep_free(&sweep);
     return !diag->status;
@@ -148,7 +147,6 @@ static const struct cli_option options[] = {
     {"--x", "KEY", "What runs along the plot (default: the key with most values)", NULL},
     {"--y", "COLUMN", "Draw energy_j or a metric in place of the time", NULL},
     {"--relative", NULL, "Divide each curve by its first point", NULL},
-    {"--jobs", "N", "Points at a time (default: one for each core, or for each MPI rank)", "-j"},
     {0},
 };
 

@@ -1,6 +1,5 @@
 /* strata validate: predictions against measurements, with no GPU. */
 #include "app/cli/cli.h"
-#include "sim/process.h"
 #include "traces/ops/architecture.h"
 #include "validate/accuracy/accuracy.h"
 #include "validate/accuracy/tpu.h"
@@ -69,9 +68,8 @@ static bool run(struct cli_line *line, struct diag *diag)
 {
     struct run_options run;
     struct machine machine;
-    int64_t jobs = host_core_count();
     const char *baseline_path = cli_value(line, "--baseline"), *folder = cli_value(line, "--plots");
-    if (!cli_read_run_options(line, &run, diag) || !cli_integer(line, "--jobs", 1, 4096, &jobs, diag) ||
+    if (!cli_read_run_options(line, &run, diag) ||
         !machine_load(&machine, run.machine, run.settings, run.setting_count, diag) ||
         !check_effects(line, &machine, diag))
         return false;
@@ -85,7 +83,7 @@ static bool run(struct cli_line *line, struct diag *diag)
     json_t *accuracy = diag->status ? NULL
                                     : compare(line,
                                               &(struct accuracy_options){&machine, &run, cli_value(line, "--only"),
-                                                                         cli_value(line, "--set-of"), (unsigned)jobs},
+                                                                         cli_value(line, "--set-of")},
                                               baseline, diag);
     cli_progress("", 1);
     if (accuracy) {
@@ -113,7 +111,6 @@ static const struct cli_option options[] = {
      "Another card's comparison; adds the error of each speed-up over it, or joins the fit of --energy", NULL},
     {"--plots", "FOLDER", "Write a scatter plot for time and for each counter", NULL},
     {"--png", NULL, "Make those PNG instead of SVG", NULL},
-    {"--jobs", "N", "Threads (default: all cores)", "-j"},
     {0},
 };
 

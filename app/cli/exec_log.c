@@ -85,6 +85,7 @@ void exec_log_read(const char *path, const struct machine *machine, struct exec_
         if (!entry.record.kernel)
             continue;
         entry.record.details.process = (struct maybe){next.number > 1, process->number};
+        entry.record.facts.original += process->first_place;
         entry.record.facts.start_fs += process->start_fs;
         result_set(result, process->first_place + entry.place, entry.record);
     }

@@ -2,6 +2,7 @@
 #include "app/cli/cli.h"
 
 #include "sim/expr.h"
+#include "sim/team.h"
 
 const struct cli_option cli_run_options[] = {
     {"--machine", "M", "A built-in machine or a machine file (default a100)", "-m"},
@@ -14,6 +15,7 @@ const struct cli_option cli_run_options[] = {
     CLI_CODE_OPTION,
     {"--metrics", "NAME,...", "Also report these Nsight Compute metrics; see `strata list metrics`", NULL},
     {"--max-cycles", "N", "Stop a launch that runs longer (default 2e10)", NULL},
+    CLI_JOBS_OPTION,
     {0},
 };
 
@@ -93,7 +95,7 @@ bool cli_code(const struct cli_line *line, enum code_choice *choice, struct diag
 
 bool cli_read_run_options(struct cli_line *line, struct run_options *options, struct diag *diag)
 {
-    int64_t max_cycles = 0;
+    int64_t max_cycles = 0, jobs = 0;
     *options = (struct run_options){.machine = cli_value(line, "--machine"),
                                     .cold = cli_value(line, "--cold"),
                                     .fast = cli_value(line, "--fast"),
@@ -102,8 +104,10 @@ bool cli_read_run_options(struct cli_line *line, struct run_options *options, st
     options->plan.params = cli_values(line, "--param", false, &options->plan.param_count);
     options->settings = cli_values(line, "--set", false, &options->setting_count);
     options->metrics = cli_values(line, "--metrics", true, &options->metric_count);
-    bool ok =
-        cli_code(line, &options->plan.code, diag) && cli_integer(line, "--max-cycles", 1, INT64_MAX, &max_cycles, diag);
+    bool ok = cli_code(line, &options->plan.code, diag) &&
+              cli_integer(line, "--max-cycles", 1, INT64_MAX, &max_cycles, diag) &&
+              cli_integer(line, "--jobs", 0, 4096, &jobs, diag);
+    team_limit(options->jobs = (unsigned)jobs);
     options->max_cycles = (uint64_t)max_cycles;
     return ok;
 }

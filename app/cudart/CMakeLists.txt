@@ -1,6 +1,7 @@
 # The replacement for the CUDA runtime. One library holds the code; programs reach it through empty ones that carry
 # the names and symbol versions of NVIDIA's.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/cudart")
+pkg_check_modules(XXHASH REQUIRED libxxhash) # only its header is used
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(strata_cudart SHARED ${sources})
 target_link_libraries(strata_cudart PRIVATE strata_core strata_clocks)

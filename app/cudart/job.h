@@ -8,7 +8,7 @@
 /* The bytes of a struct machine. */
 #define JOB_MACHINE "machine"
 
-/* {parent, kernel, skip, count, kill, cold, fast, lines, advise, detail, max_cycles, slack, machine, settings} */
+/* {parent, kernel, skip, count, kill, cold, fast, lines, advise, detail, max_cycles, jobs, slack, machine, settings} */
 #define JOB_OPTIONS "options.json"
 
 /* A result log. Every note has {process, launches, copies, copy_ns}. A process's first has {starts}, that of a timed

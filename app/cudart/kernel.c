@@ -2,9 +2,12 @@
  * The first of its kind is sampled, as with --fast. */
 #include <math.h>
 
+#include "app/cudart/fixed_points.h"
 #include "app/cudart/gemm.h"
 #include "app/cudart/job.h"
+#include "app/cudart/separation.h"
 #include "models/gpu/access.h"
+#include "sim/team.h"
 #include "traces/ops/untimed.h"
 
 enum { WORKSPACE_BYTES = 256, MOST_SAMPLED = 8, MOST_ADVISED = 32 };
@@ -30,11 +33,13 @@ struct family {
 struct kernel_run {
     struct job job;
     struct operation *operation;
-    struct op_source *source;
+    struct op_source *source, *streams; /* streams: what is timed, if the source is computed apart at the end */
+    struct fixed_point *point;          /* NULL unless it runs alone */
     struct precedent *precedent;
     struct region *workspace;
     struct arena arena;
-    bool is_known, is_alone, has_own_precedent;
+    uint64_t instructions; /* once it is computed */
+    bool is_known, is_computed, is_alone, has_own_precedent;
 };
 
 static struct map families;
@@ -159,16 +164,29 @@ static uint64_t fault_arguments_in(const struct work *work, uint64_t now_fs)
     return done_fs;
 }
 
+/* Computes the launch's results without timing it, unless they are there already. */
+static bool compute(struct kernel_run *run, unsigned threads, struct diag *diag)
+{
+    if (run->is_computed || run->operation->work.gemm)
+        return true;
+    run->is_computed = true;
+    if (!untimed_compute(run->source, threads, runtime.options.max_cycles, &run->instructions, diag))
+        return false;
+    if (run->point)
+        fixed_point_learn(run->point, runtime.memory, run->instructions);
+    return true;
+}
+
 static bool start_known(struct kernel_run *run, uint64_t start_fs, struct diag *diag)
 {
     const struct precedent *like = run->precedent;
     struct launch_facts facts = {0};
-    uint64_t instructions = 0;
     bool is_stand_in = run->operation->work.gemm; /* its precedent has the same sizes */
     if (!occupancy_find(&facts.occupancy, &runtime.machine, &run->source->launch, diag) ||
-        (!is_stand_in && !untimed_compute(run->source, runtime.options.max_cycles, &instructions, diag)))
+        !compute(run, team_threads(), diag))
         return false;
-    double each = (double)instructions / MIN((double)op_product(run->source->launch.grid), places_of(&facts.occupancy));
+    double each =
+        (double)run->instructions / MIN((double)op_product(run->source->launch.grid), places_of(&facts.occupancy));
     double scale = is_stand_in ? 1 : each / MAX(like->instructions, 1), body_fs = like->body_fs * scale;
     uint64_t body_start_fs = MAX(start_fs + run->job.latency_fs, card_free_fs);
     card_free_fs = body_start_fs + (uint64_t)(body_fs * like->card_share);
@@ -201,6 +219,48 @@ static void open_window(const struct access_window *given, bool is_alone)
                                {hints[given->hit % COUNT(hints)], hints[given->miss % COUNT(hints)]}};
 }
 
+static bool points_only_to_card(const struct work *work)
+{
+    const struct allocation *allocation;
+    for (size_t at = 0; (allocation = next_argument(work, &at));)
+        if (allocation->kind != ALLOCATED_DEVICE)
+            return false;
+    return true;
+}
+
+static bool start(struct kernel_run *run, const struct execution *execution, uint64_t start_fs, struct diag *diag)
+{
+    const struct work *work = &run->operation->work;
+    struct job *job = &run->job;
+    /* A launch that is computed untimed runs to its end at once, so it must not be one that waits for others. */
+    bool is_watched = runtime.session->overlaps || runtime.host_visible,
+         is_free = run->source->is_timeless && !work->gemm && !work->launch.cooperative;
+    uint64_t key = hash_bytes(work->owned, execution->lowered->kernel->parameter_bytes,
+                              op_launch_hash(&work->launch) + (uintptr_t)execution->lowered);
+    run->point = is_free && !runtime.session->overlaps && (!is_watched || points_only_to_card(work))
+                     ? fixed_point_of(key)
+                     : NULL;
+    run->is_computed = run->point && fixed_point_holds(run->point, runtime.memory);
+    run->instructions = run->is_computed ? run->point->instructions : 0;
+    run->is_known =
+        job->is_estimate && run->precedent->body_fs > 0 && (run->source->independent || work->gemm || !is_watched);
+    if (run->is_known)
+        return start_known(run, start_fs, diag);
+    run->streams = is_free && (run->point || run->source->independent) ? separation_open_streams(*execution) : NULL;
+    bool ignores_data = run->streams && !run->streams->evaluated_because;
+    if (run->streams && !run->point && !ignores_data) { /* what it reads may change while it runs */
+        run->streams->destroy(run->streams);
+        run->streams = NULL;
+    }
+    if (!job->is_estimate && !work->window.bytes && points_only_to_card(work) && (ignores_data || run->is_computed)) {
+        job->identity = mix64(key + (ignores_data ? 0 : run->point->fixed)) | 1;
+        job->arena = &runtime.arena; /* its details may be copied */
+    }
+    if (job_start_repeated(runtime.session, job, start_fs))
+        return compute(run, 1, diag);
+    return job_start_launch(runtime.session, job, run->streams ? run->streams : run->source, start_fs, diag);
+}
+
 void kernel_start(struct operation *operation, uint64_t start_fs, bool has_company)
 {
     const struct work *work = &operation->work;
@@ -212,6 +272,7 @@ void kernel_start(struct operation *operation, uint64_t start_fs, bool has_compa
                                 .stream = operation->stream,
                                 .latency_fs = operation_latency(
                                     operation, is_timed && runtime.options.cold ? operation->submitted_fs : start_fs),
+                                .place = (size_t)operation->place,
                                 .priority = work->priority,
                                 .is_estimate = !is_timed,
                                 .arena = &run->arena},
@@ -234,11 +295,7 @@ void kernel_start(struct operation *operation, uint64_t start_fs, bool has_compa
     open_window(&work->window, run->is_alone);
     session->overlaps = has_company;
     run->source = execute_open(&execution, &diag);
-    /* A launch that is only computed runs to its end at once, so it must not be one that waits for others. */
-    run->is_known = run->source && !is_timed && run->precedent->body_fs > 0 &&
-                    (run->source->independent || work->gemm || !(has_company || runtime.host_visible));
-    if (!run->source || !(run->is_known ? start_known(run, start_fs, &diag)
-                                        : job_start_launch(session, &run->job, run->source, start_fs, &diag)))
+    if (!run->source || !start(run, &execution, start_fs, &diag))
         kernel_fault(&diag);
 } // NOLINT(clang-analyzer-unix.Malloc): the session holds the job
 
@@ -286,6 +343,11 @@ struct operation *kernel_take_ended(void)
         return NULL;
     struct operation *operation = run->operation;
     operation->end_fs = run->job.facts.start_fs + run->job.facts.time_fs;
+    struct diag diag = {0};
+    if (run->streams && !compute(run, 1, &diag)) /* on one thread, so that a race always ends the same way */
+        kernel_fault(&diag);
+    if (run->point && !run->is_computed)
+        fixed_point_learn(run->point, runtime.memory, run->job.facts.counters[WARP_INSTRUCTIONS]);
     if (!run->is_known)
         keep_precedent(run);
     if (operation->place >= 0) {
@@ -299,11 +361,15 @@ struct operation *kernel_take_ended(void)
                                                      .operator= operation->work.gemm->call,
                                                      .module = "",
                                                      .stand_in = true};
+        if (run->streams)
+            record.details.evaluated_because = NULL;
         runtime_log((struct log_entry){.place = (uint64_t)operation->place, .record = record});
     }
     open_window(&(struct access_window){0}, !runtime.session->jobs.count);
     if (run->workspace)
         memory_release(runtime.memory, run->workspace);
+    if (run->streams)
+        run->streams->destroy(run->streams);
     run->source->destroy(run->source);
     job_free(&run->job);
     arena_free(&run->arena);

@@ -10,6 +10,7 @@
 #include "app/cudart/job.h"
 #include "app/cudart/stream.h"
 #include "sim/recovery.h"
+#include "sim/team.h"
 
 struct runtime runtime;
 static _Thread_local enum status last_error;
@@ -41,6 +42,7 @@ static void read_options(void)
                                            .max_cycles = (uint64_t)runtime_option("max_cycles")};
     runtime.timed = (struct timed_launches){kernel, (uint64_t)runtime_option("skip"), (uint64_t)runtime_option("count"),
                                             runtime_option("kill")};
+    team_limit((unsigned)runtime_option("jobs"));
     runtime.slack_bytes = (uint64_t)runtime_option("slack");
     if (kernel && text_starts_with(kernel, JOB_REGEX))
         regcomp(&runtime.pattern, kernel + strlen(JOB_REGEX), REG_EXTENDED | REG_NOSUB);

@@ -51,7 +51,7 @@ static ALWAYS_INLINE void arbiter_call_off(struct sm *sm, struct arbiter *arbite
     if (arbiter->called & sm->later)
         sm->later &= ~arbiter->called;
     else if (arbiter->called)
-        wheel_remove(&sm->gpu->wheel, lowest_bit(arbiter->called), sm->due_fs[lowest_bit(arbiter->called)]);
+        wheel_remove(&sm->worker->wheel, lowest_bit(arbiter->called), sm->due_fs[lowest_bit(arbiter->called)]);
     arbiter->called = 0;
 }
 
@@ -122,9 +122,9 @@ static ALWAYS_INLINE struct warp *arbiter_next(struct sm *sm, struct arbitration
             if (warp)
                 return warp;
         }
-        unsigned tick = wheel_first(&sm->gpu->wheel);
+        unsigned tick = wheel_first(&sm->worker->wheel);
         if (tick == WHEEL_TICKS)
             return NULL;
-        a->due = wheel_take(&sm->gpu->wheel, tick);
+        a->due = wheel_take(&sm->worker->wheel, tick);
     }
 }

@@ -50,7 +50,7 @@ uint64_t bulk_start(struct warp *warp, const struct step *step, uint64_t now_fs)
     uint32_t bytes = words[1].high, lines = words[2].low, slot = group_slot(warp, GROUP_BULK), index = 0;
     bool loads = step->kind == OP_BULK_LOAD, stores = !loads && !(step->flags & OP_ONLY_TO_L2);
     uint64_t done_fs = now_fs + timing->tma_fs;
-    uint64_t leaves_fs = done_fs, *row = words[3].row;
+    uint64_t leaves_fs = done_fs, *row = warp->block->running->observed ? words[3].row : warp->row;
     warp->next += OPERAND_WORDS + lines;
     warp->block->sent = true;
     row[SHARED_COPY + WAVEFRONTS] += bytes >> sm->gpu->geometry.bank_shift >> highest_bit(sm->gpu->geometry.banks);
@@ -72,8 +72,7 @@ uint64_t bulk_start(struct warp *warp, const struct step *step, uint64_t now_fs)
         uint32_t waiter = loads                      ? WAITER_TRANSFER | index
                           : i + 1 < lines || !stores ? WAITER_NONE
                                                      : waiter_slot(warp, slot);
-        footprint_note(&warp->block->running->footprint, &sm->gpu->l2, line, stores ? REQUEST_WRITE : REQUEST_READ,
-                       row);
+        footprint_note(warp->block, line, stores ? REQUEST_WRITE : REQUEST_READ, row);
         line.granules = loads ? pieces_widen(sm->l1.misses.sectors, line.granules) : line.granules;
         miss_queue_send(&sm->l1.misses, leaves_fs, row, line,
                         sender_of(sm, stores ? REQUEST_WRITE : REQUEST_READ, step, waiter), !stores);

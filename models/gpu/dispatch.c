@@ -62,6 +62,7 @@ static void start_warps(struct thread_block *block, uint64_t time_fs)
         warp->next = pattern && pattern->words.count ? pattern->words.at + pattern->ends[i] : NULL;
         warp->end = warp->next ? pattern->words.at + pattern->ends[i + 1] : NULL;
         warp->block = block;
+        warp->row = block->running->shares[sm->share].row;
         warp->timing = &block->running->timing;
         warp->time_fs = sm->residents->start_fs[place] = sm->start_fs;
         warp->state = WARP_READY;
@@ -84,7 +85,7 @@ static bool open_streams(struct gpu *gpu, struct running_launch *running, struct
     if (!block->pattern)
         return (block->state = running->source->open_block(running->source, block->index, gpu->diag));
     block->pattern->uses++;
-    running->words_given += block->pattern->words.count;
+    running->shares->words_given += block->pattern->words.count;
     return true;
 }
 
@@ -276,15 +277,15 @@ static void deal(struct gpu *gpu, struct running_launch *running)
 void dispatch_blocks(struct gpu *gpu)
 {
     size_t due = 0;
-    VEC_EACH (first, gpu->ended)
+    VEC_EACH (first, gpu->output.ended)
         for (unsigned rank = 1; rank < (*first)->running->cluster_size; rank++)
             (*first)->end_fs = MAX((*first)->end_fs, (*first)->peers[rank]->end_fs);
-    if (gpu->ended.count > 1)
-        qsort(gpu->ended.at, gpu->ended.count, sizeof(void *), by_end);
-    for (; due < gpu->ended.count && gpu->ended.at[due]->end_fs < gpu->end_fs; due++)
-        replace(gpu, gpu->ended.at[due]);
+    if (gpu->output.ended.count > 1)
+        qsort(gpu->output.ended.at, gpu->output.ended.count, sizeof(void *), by_end);
+    for (; due < gpu->output.ended.count && gpu->output.ended.at[due]->end_fs < gpu->end_fs; due++)
+        replace(gpu, gpu->output.ended.at[due]);
     if (due)
-        memmove(gpu->ended.at, gpu->ended.at + due, (gpu->ended.count -= due) * sizeof(void *));
+        memmove(gpu->output.ended.at, gpu->output.ended.at + due, (gpu->output.ended.count -= due) * sizeof(void *));
     VEC_EACH (running, gpu->running)
         if (!(*running)->dealt && (*running)->ready_fs <= gpu->end_fs + gpu->window_fs)
             deal(gpu, *running);

@@ -10,9 +10,7 @@ enum { FOOTPRINT_SHIFT = 6 };
 void footprint_add(struct map *lines, const struct l2 *l2, struct line_access access, enum request_kind kind,
                    uint64_t *counters);
 
-static ALWAYS_INLINE void footprint_note(struct map *lines, const struct l2 *l2, struct line_access access,
-                                         enum request_kind kind, uint64_t *counters)
+static ALWAYS_INLINE bool footprint_samples(uint32_t line)
 {
-    if (UNLIKELY(!(access.line * 0x9e3779b1 >> (32 - FOOTPRINT_SHIFT))))
-        footprint_add(lines, l2, access, kind, counters);
+    return !(line * 0x9e3779b1 >> (32 - FOOTPRINT_SHIFT));
 }

@@ -2,6 +2,7 @@
 #include "models/gpu/parts.h"
 
 #define DEFAULT_MAX_CYCLES UINT64_C(20000000000)
+enum { TURNS_ALONE = 1 << 14, TURNS_A_WINDOW = 64 }; /* before threads are started, and for them to be */
 enum { WINDOWS_A_CHECK = 256, TURNS_A_CALL = 1 << 20, WINDOWS_A_CALL = 1 << 16 };
 
 struct gpu *gpu_create(const struct machine *m, uint64_t max_cycles, struct diag *diag)
@@ -13,7 +14,7 @@ struct gpu *gpu_create(const struct machine *m, uint64_t max_cycles, struct diag
     gpu->run_sm = SIMD_PICK(sm_run, simd_level());
     gpu->sm_count = (uint32_t)m->sm_count;
     gpu->sms = xaligned(gpu->sm_count * sizeof *gpu->sms);
-    gpu->busy_sms = xcalloc(gpu->sm_count + 2, sizeof(void *));
+    gpu->busy_sms = xcalloc(gpu->sm_count + 1, sizeof(void *));
     gpu->next_fs = xcalloc(gpu->sm_count, sizeof *gpu->next_fs);
     gpu->has_answers = xcalloc(gpu->sm_count, sizeof *gpu->has_answers);
     gpu->l1_write_policy = (enum l1_write_policy)m->l1_write_policy;
@@ -26,12 +27,14 @@ struct gpu *gpu_create(const struct machine *m, uint64_t max_cycles, struct diag
     gpu->max_cycles = max_cycles ? max_cycles : DEFAULT_MAX_CYCLES;
     gpu->write_epoch = 1;
     gpu->next_request_fs = NEVER;
-    gpu->batch = op_batch_create(0);
+    gpu->worker = worker_create(&gpu->output);
     struct residents *residents = pages_try(gpu->sm_count * sizeof *residents);
     for (uint32_t i = 0; residents && i < gpu->sm_count; i++) {
         gpu->sms[i].gpu = gpu;
         gpu->sms[i].residents = &residents[i];
+        gpu->sms[i].worker = gpu->worker;
         gpu->sms[i].index = i;
+        gpu->sms[i].share = i * SM_SHARES / gpu->sm_count;
         gpu->next_fs[i] = NEVER;
     }
     if (l2_create(&gpu->l2, m) && residents)
@@ -51,7 +54,8 @@ static void running_destroy(struct running_launch *running)
     constant_source_destroy(&running->constants);
     VEC_FREE(running->ports.busy_fs);
     VEC_FREE(running->segments);
-    VEC_FREE(running->tallies);
+    for (unsigned i = 0; i < SM_SHARES; i++)
+        VEC_FREE(running->shares[i].tallies);
     free(running);
 }
 
@@ -74,12 +78,12 @@ void gpu_destroy(struct gpu *gpu)
         constant_cache_destroy(&sm->constants);
     }
     l2_destroy(&gpu->l2);
-    op_batch_destroy(gpu->batch);
+    worker_destroy(gpu->worker);
+    crew_destroy(gpu->crew);
+    window_output_free(&gpu->output);
     VEC_FREE(gpu->running);
     VEC_FREE(gpu->agents);
-    VEC_FREE(gpu->ended);
     VEC_FREE(gpu->all_blocks);
-    VEC_FREE(gpu->gathered);
     VEC_FREE(gpu->sorted);
     VEC_FREE(gpu->waiting);
     pages_free(gpu->sms->residents, gpu->sm_count * sizeof(struct residents));
@@ -112,7 +116,7 @@ bool gpu_start(struct gpu *gpu, struct gpu_launch *launch, uint64_t start_fs, st
     const struct op_launch *shape = &launch->source->launch;
     if (!occupancy_find(&launch->occupancy, m, shape, diag))
         return false;
-    struct running_launch *running = launch->running = NEW(struct running_launch);
+    struct running_launch *running = launch->running = xaligned(sizeof *running);
     launch->clock_hz = clock_of(launch->source, m);
     launch->start_fs = start_fs = MAX(start_fs, gpu->start_fs - MIN(gpu->start_fs, launch->latency_fs));
     *running = (struct running_launch){.gpu = gpu,
@@ -125,6 +129,8 @@ bool gpu_start(struct gpu *gpu, struct gpu_launch *launch, uint64_t start_fs, st
                                        .observed = launch->observer};
     running->frame_lines =
         (uint32_t)ceil_div(round_up(MAX(shape->local_bytes, 4), 4) * WARP_LANES, (uint64_t)m->line_size);
+    while (running->segments.count < launch->source->program->segments.count)
+        VEC_PUSH(running->segments, (struct compiled_segment){0});
     running->fetch_fs = running->ready_fs;
     running->departures = ARENA_ARRAY(&running->arena, struct departure, gpu->sm_count);
     running->scheduler_state = ARENA_ARRAY(&running->arena, uint64_t, gpu->sm_count + 1);
@@ -170,19 +176,33 @@ uint64_t gpu_now_fs(const struct gpu *gpu)
     return gpu->start_fs;
 }
 
-void gpu_count_instructions(struct gpu_launch *launch)
+void gpu_update_counters(struct gpu_launch *launch)
 {
     struct running_launch *running = launch->running;
-    patterns_count(running);
-    for (uint32_t i = 0; i < running->tallies.count; i++)
-        steps_count(&running->tallies.at[i], launch, &running->timing, i);
+    tally_list *totals = &running->shares->tallies;
+    while (totals->count < running->segments.count)
+        VEC_PUSH(*totals, (struct tally){0});
+    for (struct share_counts *share = running->shares; share < running->shares + SM_SHARES; share++) {
+        counters_add(launch->counters, share->row);
+        memset(share->row, 0, sizeof share->row);
+        for (size_t i = 0; share > running->shares && i < share->tallies.count; i++) {
+            totals->at[i].visits += share->tallies.at[i].visits;
+            totals->at[i].lanes += share->tallies.at[i].lanes;
+            share->tallies.at[i] = (struct tally){0};
+        }
+    }
+    patterns_count(running, totals);
+    for (uint32_t i = 0; i < totals->count; i++)
+        steps_count(&totals->at[i], launch, &running->timing, i);
 }
 
 uint64_t gpu_progress(const struct gpu_launch *launch)
 {
     const struct running_launch *running = launch->running;
     const struct gpu *gpu = running->gpu;
-    uint64_t words = running->words_given;
+    uint64_t words = 0;
+    for (unsigned i = 0; i < SM_SHARES; i++)
+        words += running->shares[i].words_given;
     for (const struct sm *sm = gpu->sms; sm < gpu->sms + gpu->sm_count; sm++)
         EACH_BIT (place, sm->used_places) {
             const struct warp *warp = &sm->residents->warps[place];
@@ -202,7 +222,7 @@ static uint64_t next_event(const struct gpu *gpu)
                                     : MIN(next_fs, (*running)->ready_fs - MIN((*running)->ready_fs, gpu->window_fs));
     VEC_EACH (agent, gpu->agents)
         next_fs = MIN(next_fs, (*agent)->next_fs);
-    VEC_EACH (block, gpu->ended)
+    VEC_EACH (block, gpu->output.ended)
         next_fs = MIN(next_fs, (*block)->end_fs);
     return next_fs;
 }
@@ -236,7 +256,7 @@ static bool try_to_end(struct gpu *gpu, struct running_launch *running)
         for (struct sm *sm = gpu->sms; *other != running && sm < gpu->sms + gpu->sm_count; sm++)
             if (sm->timing == &running->timing)
                 sm_set_timing(sm, &(*other)->timing);
-    gpu_count_instructions(launch);
+    gpu_update_counters(launch);
     launch->end_fs = end_fs;
     launch->ended = true;
     ports_read(&gpu->l2, &running->ports, launch->peaks_fs);
@@ -272,35 +292,61 @@ static void run_window(struct gpu *gpu)
         count += gpu->next_fs[i] < gpu->end_fs || gpu->has_answers[i];
         gpu->has_answers[i] = false;
     }
-    busy[count] = busy[count + 1] = NULL;
-    for (; *busy; busy++) {
-        for (size_t offset = 0; busy[2] && offset < offsetof(struct sm, pipes_fs[4]); offset += 64)
-            __builtin_prefetch((char *)busy[2] + offset);
-        gpu->run_sm(busy[0], busy[1]);
-        requests_gather(*busy);
-    }
+    workers_run_window(gpu, busy, count);
+    for (size_t i = 0; i < count; i++)
+        requests_list(busy[i]);
+    VEC_EACH (touch, gpu->output.touches)
+        footprint_add(&touch->running->footprint, &gpu->l2, touch->line, touch->kind, touch->row);
+    gpu->output.touches.count = 0;
     requests_serve(gpu);
+    gpu->write_epoch += gpu->output.writes;
+    gpu->output.writes = 0;
     dispatch_blocks(gpu);
 }
 
-enum gpu_stop gpu_advance(struct gpu *gpu, uint64_t until_fs, struct diag *diag)
+/* Runs windows up to the call's limits. Sets `stop` if anything else ends them. */
+static void run_windows(struct gpu *gpu)
 {
-    gpu->diag = diag;
-    gpu->steps = 0;
-    for (unsigned i = 0; i < WINDOWS_A_CALL && gpu->steps < TURNS_A_CALL && !diag->status && !retire(gpu); i++) {
+    while (gpu->windows < gpu->last_window && gpu->output.turns < gpu->most_turns && !gpu->diag->status) {
+        if (retire(gpu)) {
+            gpu->last_window = 0;
+            return;
+        }
         uint64_t next_fs = next_event(gpu);
-        if (next_fs > until_fs)
-            return GPU_REACHED;
-        if (next_fs == NEVER)
-            return hang_check(gpu, true) ? GPU_IS_STUCK : GPU_REACHED;
-        gpu->wheel.start_fs = gpu->start_fs = MAX(next_fs, gpu->end_fs);
+        if (next_fs > gpu->until_fs || next_fs == NEVER) {
+            gpu->stop = next_fs <= gpu->until_fs && hang_check(gpu, true) ? GPU_IS_STUCK : GPU_REACHED;
+            return;
+        }
+        gpu->start_fs = MAX(next_fs, gpu->end_fs);
         gpu->end_fs = gpu->start_fs + gpu->window_fs;
         run_window(gpu);
         bool checks = ++gpu->windows % WINDOWS_A_CHECK == 0;
         if (checks || gpu->start_fs > (gpu->running.count ? gpu->running.at[0]->limit_fs : NEVER))
             hang_check_limits(gpu);
-        if (checks && until_fs == NEVER && hang_check(gpu, false))
-            return GPU_IS_STUCK;
+        if (checks && gpu->until_fs == NEVER && hang_check(gpu, false)) {
+            gpu->stop = GPU_IS_STUCK;
+            return;
+        }
     }
+}
+
+enum gpu_stop gpu_advance(struct gpu *gpu, uint64_t until_fs, struct diag *diag)
+{
+    uint64_t first_window = gpu->windows;
+    gpu->worker->diag = gpu->diag = diag;
+    gpu->until_fs = until_fs;
+    gpu->last_window = first_window + WINDOWS_A_CALL;
+    gpu->output.turns = 0;
+    gpu->most_turns = TURNS_ALONE;
+    gpu->stop = GPU_GOES_ON;
+    run_windows(gpu);
+    gpu->most_turns = TURNS_A_CALL;
+    if (gpu->stop == GPU_GOES_ON && gpu->windows < gpu->last_window &&
+        gpu->output.turns >= TURNS_A_WINDOW * (gpu->windows - first_window))
+        workers_lead(gpu, run_windows);
+    else if (gpu->stop == GPU_GOES_ON)
+        run_windows(gpu);
+    if (gpu->stop != GPU_GOES_ON)
+        return gpu->stop;
     return diag->status ? GPU_FAULTED : GPU_GOES_ON;
 }

@@ -93,5 +93,5 @@ uint64_t gpu_now_fs(const struct gpu *gpu);
 /* How far a running launch has come: a count of its warps' visits, accesses and lines so far. */
 uint64_t gpu_progress(const struct gpu_launch *launch);
 
-/* Brings the instruction counts of a running launch up to date. */
-void gpu_count_instructions(struct gpu_launch *launch);
+/* Brings the counters of a running launch up to date. */
+void gpu_update_counters(struct gpu_launch *launch);

@@ -72,7 +72,7 @@ void hang_check_limits(struct gpu *gpu)
 
 bool hang_check(struct gpu *gpu, bool idle)
 {
-    bool stuck = gpu->running.count && !gpu->ended.count && !gpu->agents.count && !gpu->diag->status;
+    bool stuck = gpu->running.count && !gpu->output.ended.count && !gpu->agents.count && !gpu->diag->status;
     VEC_EACH (running, gpu->running)
         stuck &= (*running)->dealt && ((*running)->resident || (*running)->launch->next_block < (*running)->blocks);
     for (struct sm *sm = gpu->sms; stuck && !idle && sm < gpu->sms + gpu->sm_count; sm++)

@@ -20,8 +20,11 @@ static uint64_t older_groups(const struct warp *warp, const struct step *step)
 }
 
 /* Code runs cold only once: the first warp to reach a step fetches it for all. Returns when it is there. */
-static uint64_t fetch_code(struct running_launch *running, struct step *step, uint64_t now_fs)
+static uint64_t fetch_code(const struct thread_block *block, struct step *step, uint64_t now_fs)
 {
+    struct running_launch *running = block->running;
+    if (step->fetched_fs == NEVER)
+        worker_await_turn(block->sm->worker);
     if (step->fetched_fs == NEVER) {
         uint64_t span_fs = step->op_count * running->timing.fetch_op_fs;
         bool reaches_memory = op_is(step->kind, KIND_HAS_LANES | KIND_BULK);
@@ -58,8 +61,8 @@ static ALWAYS_INLINE bool await(struct turn *turn, struct step *step)
                                             : STALL_SHORT_SCOREBOARD);
     }
     turn->now_fs = MAX(turn->now_fs, lead_fs); /* steps_count knows why */
-    if (UNLIKELY(step->fetched_fs > turn->now_fs))
-        stall_until(turn, fetch_code(warp->block->running, step, turn->now_fs), step, STALL_NO_INSTRUCTION);
+    if (UNLIKELY(atomic_load_explicit(&step->fetched_fs, memory_order_relaxed) > turn->now_fs))
+        stall_until(turn, fetch_code(warp->block, step, turn->now_fs), step, STALL_NO_INSTRUCTION);
     return true;
 }
 
@@ -158,8 +161,9 @@ static ALWAYS_INLINE void run_warp(struct sm *sm, struct warp *warp, uint64_t du
                 turn.now_fs = warp->time_fs;
             }
             step = turn.next->step;
-            if (step->lines_at)
-                warm_sets(sm, warp, turn.next + step->lines_at);
+            unsigned lines_at = atomic_load_explicit(&step->lines_at, memory_order_relaxed);
+            if (lines_at)
+                warm_sets(sm, warp, turn.next + lines_at);
             turn.next++;
         }
         if (!awaited && !await(&turn, step)) {
@@ -242,7 +246,7 @@ static inline void open_window(struct sm *sm)
     gpu->next_fs[sm->index] = next_fs;
     EACH_BIT (place, due) {
         const struct warp *warp = &sm->residents->warps[place];
-        wheel_add(&gpu->wheel, (unsigned)place, sm->due_fs[place]);
+        wheel_add(&sm->worker->wheel, (unsigned)place, sm->due_fs[place]);
         __builtin_prefetch(warp->next != warp->end || warp->exits ? warp->next : sm->residents->words[place].at);
         __builtin_prefetch(warp->block);
         if (!warp->exits)
@@ -259,8 +263,7 @@ static inline void open_window(struct sm *sm)
 
 static ALWAYS_INLINE void take_turn(struct sm *sm, struct warp *warp)
 {
-    sm->gpu->steps++;
-    if (UNLIKELY(sm->gpu->diag->status))
+    if (UNLIKELY(sm->worker->diag->status))
         return;
     sm->switches += sm->arbiters[warp->scheduler].last != warp->place;
     sm->arbiters[warp->scheduler].last = warp->place;
@@ -272,13 +275,12 @@ static ALWAYS_INLINE void take_turn(struct sm *sm, struct warp *warp)
 
 void SIMD_NAME(sm_run)(struct sm *sm, const struct sm *following)
 {
-    struct gpu *gpu = sm->gpu;
-    gpu->active_sm = sm;
     open_window(sm);
     if (following)
         warm_sm(following);
     struct arbitration arbitration = {0};
-    for (struct warp *warp; (warp = arbiter_next(sm, &arbitration));)
+    uint64_t turns = 0;
+    for (struct warp *warp; (warp = arbiter_next(sm, &arbitration)); turns++)
         take_turn(sm, warp);
-    gpu->active_sm = NULL;
+    sm->worker->output->turns += turns;
 }

@@ -46,8 +46,8 @@ static ALWAYS_INLINE unsigned pass_lines(struct l1_access *a, const struct threa
         uint32_t counted = path == PATH_BYPASS && seen.line == line ? seen.granules : 0;
         seen = (struct line_access){line, counted | pieces_widen(l1->misses.sectors, granules)};
         sectors += pieces_in(l1->misses.sectors, seen.granules & ~counted);
-        footprint_note(&block->running->footprint, &block->sm->gpu->l2, (struct line_access){line, granules},
-                       (struct request){.sender = a->sender}.kind, a->counters);
+        footprint_note(block, (struct line_access){line, granules}, (struct request){.sender = a->sender}.kind,
+                       a->counters);
         if (path == PATH_LOAD) {
             unsigned late = a->late;
             bool missed = l1_load(a, line, granules);

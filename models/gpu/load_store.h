@@ -3,6 +3,8 @@
 
 #include "models/gpu/parts.h"
 
+enum { WORDS_AHEAD = 12 }; /* for a software prefetch */
+
 /* One warp's turn. All that takes it is inlined, so that it stays in the host's registers. */
 struct turn {
     struct sm *sm;
@@ -13,6 +15,11 @@ struct turn {
     uint64_t event_fs, now_fs;
     bool observed;
 };
+
+static ALWAYS_INLINE uint64_t *row_of(const struct turn *turn, const struct step *step)
+{
+    return turn->observed ? step->row : turn->warp->row;
+}
 
 static ALWAYS_INLINE void stall_until(struct turn *turn, uint64_t time_fs, const struct step *step, enum counter cause)
 {
@@ -61,9 +68,10 @@ static ALWAYS_INLINE void read_arrivals(struct turn *turn, const struct step *st
     stall_until(turn, read_fs, step, STALL_LONG_SCOREBOARD);
 }
 
-static inline void count_shared(const struct step *step, enum counter first, struct resolved_access access)
+static ALWAYS_INLINE void count_shared(const struct turn *turn, const struct step *step, enum counter first,
+                                       struct resolved_access access)
 {
-    uint64_t *row = step->row;
+    uint64_t *row = row_of(turn, step);
     row[step->kind == OP_LOAD ? SHARED_READ_BYTES : SHARED_WRITE_BYTES] += (uint64_t)access.lanes * step->width;
     row[first + INSTRUCTIONS]++;
     row[first + WAVEFRONTS] += access.cycles;
@@ -81,10 +89,10 @@ static ALWAYS_INLINE uint64_t emulate_atomic(struct turn *turn, const struct ste
     uint64_t start_fs = turn->now_fs,
              done_fs = use_data_array(turn, step,
                                       loads * timing->wavefront_fs + 2 * access.cycles * timing->atomic_wavefront_fs);
-    step->row[SHARED_LOAD + INSTRUCTIONS] += rounds;
-    step->row[SHARED_LOAD + WAVEFRONTS] += loads;
-    step->row[SHARED_LOAD + IDEAL_WAVEFRONTS] += rounds * access.ideal;
-    step->row[SHARED_ATOMIC + WAVEFRONTS] += access.cycles;
+    row_of(turn, step)[SHARED_LOAD + INSTRUCTIONS] += rounds;
+    row_of(turn, step)[SHARED_LOAD + WAVEFRONTS] += loads;
+    row_of(turn, step)[SHARED_LOAD + IDEAL_WAVEFRONTS] += rounds * access.ideal;
+    row_of(turn, step)[SHARED_ATOMIC + WAVEFRONTS] += access.cycles;
     stall_until(turn, MAX(done_fs + timing->shared_fs, start_fs + latency_fs), step, STALL_SHORT_SCOREBOARD);
     return turn->now_fs;
 }
@@ -97,7 +105,7 @@ static ALWAYS_INLINE uint64_t access_shared_slowly(struct turn *turn, const stru
     bool updates = step->l1_path == PATH_UPDATE;
     access.cycles *= updates && step->amount ? 2 : 1; /* a swap has two operands */
     if (updates)                                      /* the card does not count loads from other SMs here */
-        count_shared(step, step->shared_counter, access);
+        count_shared(turn, step, step->shared_counter, access);
     uint64_t done_fs =
         UNLIKELY(step->flags & OP_EMULATED)
             ? emulate_atomic(turn, step, access)
@@ -110,7 +118,7 @@ static ALWAYS_INLINE uint64_t access_shared_slowly(struct turn *turn, const stru
             (updates ? access.count / MAX(step->width, 1) * (uint64_t)timing->machine->remote_packet : access.count) *
             timing->remote_byte_fs;
         turn->warp->drained_fs = turn->sm->remote_fs = start_fs + service_fs;
-        step->row[REMOTE_BUSY] += service_fs;
+        row_of(turn, step)[REMOTE_BUSY] += service_fs;
         done_fs = turn->sm->remote_fs + timing->remote_fs;
         stall_until(turn, start_fs - MIN(start_fs, timing->remote_fs), step, STALL_MIO_THROTTLE);
     }
@@ -123,7 +131,7 @@ static ALWAYS_INLINE void access_shared(struct turn *turn, const struct step *st
     if (UNLIKELY(access.count || step->l1_path == PATH_UPDATE)) {
         done_fs = access_shared_slowly(turn, step, access);
     } else {
-        count_shared(step, step->shared_counter, access);
+        count_shared(turn, step, step->shared_counter, access);
         done_fs = use_data_array(turn, step, MAX(access.cycles, access.tags) * turn->timing->wavefront_fs) +
                   turn->timing->shared_fs;
     }
@@ -137,7 +145,7 @@ static ALWAYS_INLINE void pass_data_array(struct turn *turn, const struct step *
 {
     turn->sm->data_fs = MAX(turn->sm->data_fs, turn->event_fs) + turn->timing->wavefront_fs;
     turn->sm->tags_fs = MAX(turn->sm->tags_fs, turn->event_fs) + turn->timing->wavefront_fs;
-    step->row[L1_BUSY] += turn->timing->wavefront_fs;
+    row_of(turn, step)[L1_BUSY] += turn->timing->wavefront_fs;
 }
 
 /* The constant unit takes one address at a time. Returns when it is done with them. */
@@ -156,12 +164,14 @@ static ALWAYS_INLINE void access_constant(struct turn *turn, const struct step *
 {
     uint64_t now_fs = turn->now_fs, arrival_fs = now_fs;
     for (unsigned i = 1; i <= words->access.count; i++) {
+        if (turn->sm->worker->earlier_shares && !constant_cache_holds(&turn->sm->constants, words[i].line.line))
+            worker_await_turn(turn->sm->worker);
         uint64_t line_fs = constant_read(&turn->sm->constants, &turn->warp->block->running->constants,
-                                         words[i].line.line, now_fs, &step->row[CONSTANT_MISS_BUSY]);
+                                         words[i].line.line, now_fs, &row_of(turn, step)[CONSTANT_MISS_BUSY]);
         arrival_fs = MAX(arrival_fs, line_fs);
     }
-    step->row[CONSTANT_LOAD + REQUESTS]++;
-    step->row[CONSTANT_LOAD + SECTORS] += words->access.cycles;
+    row_of(turn, step)[CONSTANT_LOAD + REQUESTS]++;
+    row_of(turn, step)[CONSTANT_LOAD + SECTORS] += words->access.cycles;
     uint64_t done_fs = use_constant_unit(turn, step, words->access.cycles);
     set_result(turn, step->slot, MAX(done_fs, arrival_fs) + turn->timing->constant_fs);
     if (step->slot == OP_NO_SLOT)
@@ -184,6 +194,7 @@ static ALWAYS_INLINE bool access_memory(struct turn *turn, const struct step *st
     struct sm *sm = turn->sm;
     const union word *words = turn->next;
     struct resolved_access access = words->access;
+    __builtin_prefetch(words + WORDS_AHEAD);
     if (access.space == SPACE_SHARED) {
         turn->next++;
         access_shared(turn, step, access);
@@ -199,7 +210,7 @@ static ALWAYS_INLINE bool access_memory(struct turn *turn, const struct step *st
     } else if (UNLIKELY(access.space == SPACE_CONSTANT)) {
         access_constant(turn, step, words);
     } else {
-        uint64_t *row = turn->observed ? (turn->next++)->row : step->row;
+        uint64_t *row = turn->observed ? (turn->next++)->row : warp->row;
         stall_until(turn, SIMD_NAME(l1_paths)[step->l1_path](warp, step, words, row, turn->event_fs, turn->now_fs),
                     step, STALL_LG_THROTTLE);
         if (UNLIKELY(turn->observed) && step->slot < OP_SLOTS)
@@ -209,10 +220,10 @@ static ALWAYS_INLINE bool access_memory(struct turn *turn, const struct step *st
         throttle_call_next(sm);
     if (step->kind == OP_COPY) {
         access = (turn->next++)->access;
-        count_shared(step, SHARED_COPY, access);
+        count_shared(turn, step, SHARED_COPY, access);
         uint64_t conflicts_fs = (uint64_t)(access.cycles - access.ideal) * turn->timing->wavefront_fs;
         sm->data_fs += conflicts_fs;
-        step->row[L1_BUSY] += conflicts_fs;
+        row_of(turn, step)[L1_BUSY] += conflicts_fs;
     }
     return true;
 }
@@ -224,7 +235,7 @@ static ALWAYS_INLINE void start_group_mma(struct turn *turn, const struct step *
     uint64_t service_fs = (uint64_t)(step->amount * turn->timing->multiply_add_fs);
     uint64_t tensor_fs = turn->pipes_fs[PIPE_TENSOR] = MAX(turn->pipes_fs[PIPE_TENSOR], turn->now_fs) + service_fs;
     sm->data_fs = MAX(sm->data_fs, turn->event_fs) + step->width * turn->timing->wavefront_fs / 4;
-    step->row[ASYNC_WAVEFRONTS] += (step->width + turn->warp->index % 4u) / 4;
+    row_of(turn, step)[ASYNC_WAVEFRONTS] += (step->width + turn->warp->index % 4u) / 4;
     uint64_t done_fs = MAX(tensor_fs, sm->data_fs);
     set_result(turn, group_slot(turn->warp, GROUP_MMA), done_fs + turn->timing->wgmma_fs);
     stall_until(turn, done_fs - MIN(done_fs, (uint64_t)turn->timing->machine->wgmma_queue * service_fs), step,
@@ -241,7 +252,7 @@ static ALWAYS_INLINE bool start_op(struct turn *turn, const struct step *step)
         if (step->kind == OP_SPECIAL)
             turn->sm->constant_fs = MAX(turn->sm->constant_fs, turn->event_fs) + turn->timing->constant_interval_fs;
         if (shuffles)
-            step->row[L1_BUSY] += passes_fs;
+            row_of(turn, step)[L1_BUSY] += passes_fs;
         set_result(turn, step->slot,
                    shuffles ? use_data_array(turn, step, passes_fs) + turn->timing->shuffle_fs
                             : turn->now_fs + step->latency_fs);

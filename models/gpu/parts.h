@@ -13,7 +13,7 @@
 #include "sim/wheel.h"
 #include "traces/ops/sync.h"
 
-enum { SM_MAX_WARPS = 64, SM_MAX_SCHEDULERS = 8 };
+enum { SM_MAX_WARPS = 64, SM_MAX_SCHEDULERS = 8, SM_SHARES = 16 /* see workers.c */ };
 
 /* After the stream's own slots come those of the asynchronous groups, a ring for each kind. */
 enum {
@@ -60,6 +60,7 @@ struct warp {
     uint8_t unread_slots; /* of the first eight, those whose loads have yet to read what they missed */
     uint64_t drained_fs;  /* when L1 and shared memory have taken all its accesses */
     struct thread_block *block;
+    uint64_t *row; /* where it counts, unless it is observed */
     uint64_t spin_epoch;
     uint32_t last_request; /* 1 more than that of its last cp.async */
     uint32_t reply_value, reply_votes;
@@ -127,8 +128,40 @@ struct arbiter {
     unsigned pipes;       /* a bit for each that some wait for */
 };
 
+/* An access to one of the lines that footprints are estimated from. */
+struct sampled_touch {
+    struct running_launch *running;
+    uint64_t *row;
+    struct line_access line;
+    enum request_kind kind;
+};
+
+/* What some SMs make for the rest of the card in one window. */
+struct window_output {
+    VEC(struct l2_ticket) tickets;
+    VEC(struct thread_block *) ended; /* the card's own list keeps them until they are replaced */
+    VEC(struct sampled_touch) touches;
+    uint64_t turns, writes; /* writes: that other warps could notice */
+};
+
+/* What one of the host's threads needs to run SMs. */
+enum { BANK_MEMOS_SHIFT = 6 };
+struct worker {
+    struct sm *active_sm;
+    struct window_output *output;
+    struct diag *diag;
+    struct op_batch *batch;
+    unsigned earlier_shares; /* that other threads may still be running */
+    struct wheel wheel;
+    struct bank_memo {
+        uint64_t key;
+        struct resolved_access access;
+    } bank_memos[1 << BANK_MEMOS_SHIFT]; /* of strided accesses to shared memory */
+};
+
 struct sm {
     _Alignas(64) struct gpu *gpu;
+    struct worker *worker;                                            /* that runs it; between runs, the card's own */
     const struct timing *timing;                                      /* of its latest block */
     uint64_t later, on_queue, called, used_places, used_block_places; /* masks; later: due after this window */
     uint64_t data_fs, constant_fs, texture_fs, remote_fs, start_fs;   /* when each unit is next free */
@@ -139,7 +172,7 @@ struct sm {
     bool has_requests;    /* it is in the GPU's list of those that wait */
     uint64_t gathered_fs; /* the end of the last window in which its requests were gathered */
     VEC(struct transfer) transfers;
-    uint32_t entries, index, registers, shared_bytes, carveout_bytes;
+    uint32_t entries, index, share, registers, shared_bytes, carveout_bytes;
     uint8_t scheduler_warps[SM_MAX_SCHEDULERS];
     struct residents *residents;
     uint64_t active, held; /* masks, under sm.active_warps */
@@ -153,8 +186,16 @@ struct sm {
     struct arbiter arbiters[SM_MAX_SCHEDULERS];
 };
 
+/* What the SMs of one share have counted of a launch, and not yet added to its totals. */
+struct share_counts {
+    _Alignas(64) uint64_t row[COUNTER_COUNT];
+    tally_list tallies;
+    uint64_t words_given;
+};
+
 /* A launch, while it runs. */
 struct running_launch {
+    struct share_counts shares[SM_SHARES];
     struct timing timing;
     struct gpu *gpu;
     struct gpu_launch *launch;
@@ -164,9 +205,8 @@ struct running_launch {
     struct slot_names slot_names;
     struct constant_source constants;
     struct map footprint;
-    tally_list tallies;
     VEC(struct shared_streams *) patterns;
-    uint64_t pattern_words, words_given, serial, blocks, resident;
+    uint64_t pattern_words, serial, blocks, resident;
     uint64_t ready_fs, fetch_fs, last_fs,
         limit_fs;                       /* when blocks may start; the code fetched so far; the last block's end */
     struct port_readings ports;         /* at its start */
@@ -186,8 +226,8 @@ struct gpu {
     struct geometry geometry;
     struct resolved_access (*banks_count)(const struct geometry *, const struct op_access *, unsigned, enum bank_rule);
     void (*run_sm)(struct sm *, const struct sm *);
-    struct sm *sms, *active_sm, **busy_sms; /* busy: in this window */
-    uint64_t *next_fs;                      /* for each SM, its earliest due warp */
+    struct sm *sms, **busy_sms; /* busy: in this window */
+    uint64_t *next_fs;          /* for each SM, its earliest due warp */
     bool *has_answers;
     const struct warp_scheduler *warp_scheduler;
     const struct block_scheduler *block_scheduler;
@@ -197,17 +237,43 @@ struct gpu {
     bool shares_blocks, limits_warps;
     bool has_slow_turns;                  /* it is observed, or limits its warps */
     uint64_t window_fs, start_fs, end_fs; /* its length and its bounds */
-    uint64_t dispatch_fs, next_request_fs, max_cycles, serials, write_epoch, windows, steps;
-    struct op_batch *batch;
+    uint64_t dispatch_fs, next_request_fs, max_cycles, serials, write_epoch, windows;
+    uint64_t until_fs, last_window, most_turns; /* of the present call */
+    enum gpu_stop stop;
+    struct worker *worker;
+    struct crew *crew; /* once threads have been used */
+    _Alignas(64) struct window_output output;
     VEC(struct running_launch *) running;
     VEC(struct gpu_agent *) agents;
-    VEC(struct thread_block *) ended, all_blocks;
-    VEC(struct l2_ticket) gathered, sorted;
+    VEC(struct thread_block *) all_blocks;
+    VEC(struct l2_ticket) sorted;
     VEC(struct sm *) waiting; /* with requests to be served */
     struct thread_block *free_blocks;
     struct l2 l2;
-    struct wheel wheel;
 };
+
+/* workers.c: calls `lead`, whose windows may then use several threads; and runs a window's busy SMs. */
+void workers_lead(struct gpu *gpu, void (*lead)(struct gpu *gpu));
+void workers_run_window(struct gpu *gpu, struct sm **busy, size_t count);
+struct worker *worker_create(struct window_output *output);
+void worker_destroy(struct worker *worker);
+void window_output_free(struct window_output *output);
+void crew_destroy(struct crew *crew);
+void worker_await_earlier(struct worker *worker);
+
+/* Returns once all earlier SMs have run through the window. Call it before changing what SMs have in common. */
+static inline void worker_await_turn(struct worker *worker)
+{
+    if (worker->earlier_shares)
+        worker_await_earlier(worker);
+}
+
+static ALWAYS_INLINE void footprint_note(const struct thread_block *block, struct line_access line,
+                                         enum request_kind kind, uint64_t *row)
+{
+    if (UNLIKELY(footprint_samples(line.line)))
+        VEC_PUSH(block->sm->worker->output->touches, (struct sampled_touch){block->running, row, line, kind});
+}
 
 static ALWAYS_INLINE void warp_postpone(struct sm *sm, const struct warp *warp, uint64_t time_fs)
 {
@@ -225,14 +291,14 @@ static ALWAYS_INLINE void warp_schedule_here(struct sm *sm, const struct warp *w
         return;
     }
     sm->due_fs[warp->place] = time_fs;
-    wheel_add(&sm->gpu->wheel, warp->place, time_fs);
+    wheel_add(&sm->worker->wheel, warp->place, time_fs);
 }
 
 /* Makes any warp run again at that time, or as soon after as the windows allow. */
 static inline void warp_schedule(struct sm *sm, const struct warp *warp, uint64_t time_fs)
 {
     sm->later &= ~(UINT64_C(1) << warp->place);
-    if (sm == sm->gpu->active_sm)
+    if (sm == sm->worker->active_sm)
         warp_schedule_here(sm, warp, MAX(time_fs, sm->gpu->start_fs));
     else
         warp_postpone(sm, warp, MAX(time_fs, sm->gpu->end_fs));
@@ -251,14 +317,14 @@ SIMD_DECLARE(void, sm_run, (struct sm * sm, const struct sm *following));
 /* Tells the observer that the warp stood still. */
 void warp_note_stall(const struct warp *warp, uint64_t *row, enum counter cause, uint64_t from_fs, uint64_t to_fs);
 
-/* resolve.c: adds a batch to the words and to the tallies. Returns whether the next pull has an effect. */
-bool resolve_batch(struct running_launch *running, uint64_t block, unsigned warp, const struct op_batch *batch,
+/* resolve.c: adds the worker's batch to the words and to the tallies. Returns whether the next pull has an effect. */
+bool resolve_batch(struct worker *worker, struct running_launch *running, uint64_t block, unsigned warp,
                    word_list *words, tally_list *tallies);
 bool warp_pull(struct warp *warp, uint64_t now_fs);
 
 /* sharing.c: the pattern of a block and its shifts, or NULL. */
 struct shared_streams *pattern_find(struct gpu *gpu, struct running_launch *running, uint64_t index, uint32_t *shifts);
-void patterns_count(struct running_launch *running);
+void patterns_count(struct running_launch *running, tally_list *totals);
 void patterns_free(struct running_launch *running);
 
 /* l1_pipeline.c: an access, given as its word and its lines. Each returns when the warp may go on. */
@@ -317,7 +383,7 @@ static ALWAYS_INLINE uint64_t sender_of(const struct sm *sm, enum request_kind k
 
 /* requests.c: lists an SM if it has any open; notes those that leave it in this window; serves those of all SMs. */
 void requests_list(struct sm *sm);
-void requests_gather(struct sm *sm);
+void requests_gather(struct sm *sm, struct window_output *output);
 void requests_serve(struct gpu *gpu);
 
 /* waits.c: barriers, mbarriers, fences and sleeps. Returns when the warp may go on, or NEVER if it is parked. */

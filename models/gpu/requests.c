@@ -11,29 +11,28 @@ void requests_list(struct sm *sm)
     }
 }
 
-void requests_gather(struct sm *sm)
+void requests_gather(struct sm *sm, struct window_output *output)
 {
     struct gpu *gpu = sm->gpu;
     uint32_t due = miss_queue_due(&sm->l1.misses);
-    requests_list(sm);
     sm->gathered_fs = gpu->end_fs;
     if (!due)
         return;
     uint64_t blocked_fs = gpu->l2.clients[sm->index].ports->blocked_fs;
     if (blocked_fs > gpu->start_fs)
         miss_queue_hold(&sm->l1.misses, blocked_fs);
-    VEC_RESERVE(gpu->gathered, gpu->gathered.count + due);
-    gpu->gathered.count +=
-        miss_queue_leave(&sm->l1.misses, gpu->start_fs, gpu->end_fs, l2_near_partition(&gpu->l2, sm->index),
-                         gpu->gathered.at + gpu->gathered.count);
+    VEC_RESERVE(output->tickets, output->tickets.count + due);
+    output->tickets.count +=
+        miss_queue_leave(&sm->l1.misses, gpu->start_fs, gpu->end_fs, l2_ticket_from(&gpu->l2, sm->index),
+                         output->tickets.at + output->tickets.count);
 }
 
 /* Within one tick they keep the order in which they were gathered. */
 static void sort_requests(struct gpu *gpu)
 {
-    size_t count = gpu->gathered.count;
+    size_t count = gpu->output.tickets.count;
     VEC_RESERVE(gpu->sorted, count);
-    struct l2_ticket *from = gpu->gathered.at, *to = gpu->sorted.at;
+    struct l2_ticket *from = gpu->output.tickets.at, *to = gpu->sorted.at;
     if (count <= FEW_REQUESTS) {
         for (size_t i = 0, j; i < count; to[j] = from[i++])
             for (j = i; j && to[j - 1].tick > from[i].tick; j--)
@@ -53,20 +52,20 @@ void requests_serve(struct gpu *gpu)
 {
     VEC_EACH (entry, gpu->waiting)
         if ((*entry)->gathered_fs != gpu->end_fs)
-            requests_gather(*entry);
+            requests_gather(*entry, &gpu->output);
     sort_requests(gpu);
     for (size_t i = 0; gpu->observed && i < gpu->running.count; i++) {
         struct gpu_observer *observer = gpu->running.at[i]->launch->observer;
         if (observer && observer->requests)
-            observer->requests(observer, gpu->sorted.at, gpu->gathered.count);
+            observer->requests(observer, gpu->sorted.at, gpu->output.tickets.count);
     }
-    gpu->next_request_fs = gpu->l2.serve(&gpu->l2, gpu->sorted.at, gpu->gathered.count);
+    gpu->next_request_fs = gpu->l2.serve(&gpu->l2, gpu->sorted.at, gpu->output.tickets.count);
     for (size_t i = 0; gpu->observed && i < gpu->running.count; i++) {
         struct gpu_observer *observer = gpu->running.at[i]->launch->observer;
         if (observer && observer->window)
             observer->window(observer, gpu->end_fs);
     }
-    size_t kept = gpu->gathered.count = 0;
+    size_t kept = gpu->output.tickets.count = 0;
     VEC_EACH (entry, gpu->waiting) {
         /* Waiters are told when their SM next runs, while the host has its state at hand; but a multicast reaches
          * other SMs, which may run first. */

@@ -5,6 +5,7 @@
 
 struct resolver {
     struct gpu *gpu;
+    struct worker *worker;
     word_list *words;
     struct running_launch *running;
     uint64_t warp_number;
@@ -66,12 +67,11 @@ static inline struct resolved_access count_banks(struct resolver *d, struct step
                           : step->kind == OP_LOAD && !(step->flags & OP_MATRIX) ? BANKS_LOAD
                                                                                 : BANKS_STORE;
     if (!record->list && !(record->base & within) && (uint32_t)record->stride < 1u << (OP_RANK_SHIFT - 6)) {
-        uint64_t key = (uint64_t)record->stride << 32 | record->mask;
-        if (step->memo.key != key) {
-            step->memo.key = key;
-            step->memo.word = (union word){.access = d->gpu->banks_count(geometry, record, step->width, rule)}.number;
-        }
-        return (union word){.number = step->memo.word}.access;
+        uint64_t key = (uint64_t)(rule << 8 | step->width) << 52 | (uint64_t)record->stride << 32 | record->mask;
+        struct bank_memo *memo = &d->worker->bank_memos[key * 0x9e3779b97f4a7c15 >> (64 - BANK_MEMOS_SHIFT)];
+        if (memo->key != key)
+            *memo = (struct bank_memo){key, d->gpu->banks_count(geometry, record, step->width, rule)};
+        return memo->access;
     }
     if (!same_shape(record, step, d->shared_record, d->shared_step) ||
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no shape is the same as none
@@ -210,29 +210,33 @@ static void add_bulk(struct resolver *d, const struct step *step)
     d->words->at[counted].low = (uint32_t)(d->words->count - counted - 2);
 }
 
-static inline struct compiled_segment *segment_of(struct running_launch *running, uint32_t index)
+static inline struct compiled_segment *segment_of(struct worker *worker, struct running_launch *running, uint32_t index)
 {
-    while (UNLIKELY(index >= running->segments.count)) {
+    while (UNLIKELY(index >= running->segments.count)) /* only of a source whose pulls do not commute */
         VEC_PUSH(running->segments, (struct compiled_segment){0});
-        VEC_PUSH(running->tallies, (struct tally){0});
-    }
     struct compiled_segment *segment = &running->segments.at[index];
-    if (UNLIKELY(!segment->compiled))
+    if (LIKELY(segment->compiled))
+        return segment;
+    worker_await_turn(worker);
+    if (!segment->compiled)
         steps_compile(segment, running->launch, &running->timing, index, &running->slot_names, &running->arena);
+    segment->compiled = true;
     return segment;
 }
 
-bool resolve_batch(struct running_launch *running, uint64_t block, unsigned warp, const struct op_batch *batch,
+bool resolve_batch(struct worker *worker, struct running_launch *running, uint64_t block, unsigned warp,
                    word_list *words, tally_list *tallies)
 {
+    const struct op_batch *batch = worker->batch;
     struct resolver d = {.gpu = running->gpu,
+                         .worker = worker,
                          .words = words,
                          .running = running,
                          .warp_number = block * OP_MAX_WARPS + warp,
                          .record = batch->accesses.at};
     bool takes_effect = false;
     for (const struct op_visit *visit = batch->visits; visit < batch->visits + batch->visit_count; visit++) {
-        struct compiled_segment *segment = segment_of(d.running, visit->segment);
+        struct compiled_segment *segment = segment_of(worker, running, visit->segment);
         if (!segment->steps)
             continue;
         while (UNLIKELY(visit->segment >= tallies->count))
@@ -254,7 +258,8 @@ bool resolve_batch(struct running_launch *running, uint64_t block, unsigned warp
             if (step->kind == OP_COPY)
                 add_shared(&d, step, d.record++);
         }
-        segment->steps->lines_at = d.tagged_word - first_word <= UINT8_MAX ? (uint8_t)(d.tagged_word - first_word) : 0;
+        if (d.tagged_word - first_word <= UINT8_MAX && !segment->steps->lines_at)
+            segment->steps->lines_at = (uint8_t)(d.tagged_word - first_word);
     }
     return takes_effect;
 }
@@ -262,22 +267,24 @@ bool resolve_batch(struct running_launch *running, uint64_t block, unsigned warp
 bool warp_pull(struct warp *warp, uint64_t now_fs)
 {
     struct thread_block *block = warp->block;
-    struct gpu *gpu = block->sm->gpu;
+    struct worker *worker = block->sm->worker;
+    struct share_counts *counts = &block->running->shares[block->sm->share];
     struct op_source *source = block->running->source;
-    struct op_batch *batch = gpu->batch;
+    struct op_batch *batch = worker->batch;
     struct op_reply reply = {warp->reply_value, warp->reply_votes, block->sm->index, 0, now_fs / FS_PER_NS};
     reply.cycle = (uint64_t)((double)now_fs * (block->running->launch->clock_hz * 1e-15));
     op_batch_clear(batch);
-    if (!source->pull(source, block->state, warp->index, &reply, batch, gpu->diag))
+    batch->worker = block->sm->share;
+    if (!source->pull(source, block->state, warp->index, &reply, batch, worker->diag))
         return false;
-    gpu->write_epoch += batch->wrote || batch->exits;
-    warp->spin_epoch = batch->repeats ? gpu->write_epoch : warp->spin_epoch;
+    worker->output->writes += batch->wrote || batch->exits;
+    warp->spin_epoch = batch->repeats ? block->sm->gpu->write_epoch + worker->output->writes : warp->spin_epoch;
     warp->exits = batch->exits;
     word_list *words = &block->sm->residents->words[warp->place];
     words->count = 0;
-    warp->in_step = resolve_batch(block->running, block->index, warp->index, batch, words, &block->running->tallies) ||
-                    !words->count;
-    block->running->words_given += words->count;
+    warp->in_step =
+        resolve_batch(worker, block->running, block->index, warp->index, words, &counts->tallies) || !words->count;
+    counts->words_given += words->count;
     warp->next = words->at;
     warp->end = words->count ? words->at + words->count : words->at;
     return true;

@@ -17,7 +17,7 @@ static bool take(struct op_learner *self, unsigned warp)
     struct running_launch *running = learner->running;
     struct shared_streams *pattern = learner->pattern;
     size_t before = pattern->words.count;
-    resolve_batch(running, learner->block, warp, self->batch, &pattern->words, &pattern->tallies);
+    resolve_batch(running->gpu->worker, running, learner->block, warp, &pattern->words, &pattern->tallies);
     pattern->ends[warp + 1] = (uint32_t)pattern->words.count;
     running->pattern_words += pattern->words.count - before;
     return running->pattern_words < MOST_WORDS && (pattern->words.count > before || self->batch->exits);
@@ -32,7 +32,8 @@ static void pattern_free(struct shared_streams *pattern)
 
 static struct shared_streams *learn(struct gpu *gpu, struct running_launch *running, uint64_t index)
 {
-    struct learner learner = {{gpu->batch, take}, running, NEW(struct shared_streams), index};
+    struct learner learner = {{gpu->worker->batch, take}, running, NEW(struct shared_streams), index};
+    gpu->worker->batch->worker = 0;
     if (running->source->learn_block(running->source, index, &learner.learner) < 0) {
         pattern_free(learner.pattern);
         return NULL;
@@ -57,13 +58,13 @@ struct shared_streams *pattern_find(struct gpu *gpu, struct running_launch *runn
     return running->patterns.at[number];
 }
 
-void patterns_count(struct running_launch *running)
+void patterns_count(struct running_launch *running, tally_list *totals)
 {
     VEC_EACH (entry, running->patterns) {
         struct shared_streams *pattern = *entry;
         for (size_t i = 0; i < pattern->tallies.count; i++) {
-            running->tallies.at[i].visits += pattern->uses * pattern->tallies.at[i].visits;
-            running->tallies.at[i].lanes += pattern->uses * pattern->tallies.at[i].lanes;
+            totals->at[i].visits += pattern->uses * pattern->tallies.at[i].visits;
+            totals->at[i].lanes += pattern->uses * pattern->tallies.at[i].lanes;
         }
         pattern->uses = 0;
     }

@@ -190,7 +190,6 @@ void steps_compile(struct compiled_segment *out, struct gpu_launch *launch, cons
 {
     const struct op_program *program = launch->source->program;
     struct op_segment segment = program->segments.at[index];
-    out->compiled = true;
     if (!segment.count)
         return;
     const struct op *ops = program->ops.at + segment.first;

@@ -2,6 +2,8 @@
  * time varies, and then issues a run of arithmetic whose length was worked out once. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "models/gpu/costs.h"
 
 struct pipe_use {
@@ -14,7 +16,7 @@ enum { NO_LAG = INT32_MIN };
 enum l1_path { PATH_LOAD, PATH_BYPASS, PATH_STORE, PATH_UPDATE, PATH_IDEAL, PATH_BYPASS_IF_GLOBAL, PATH_COUNT };
 
 struct step {
-    uint64_t fetched_fs; /* when its code reaches the SMs; NEVER until a warp asks */
+    _Atomic uint64_t fetched_fs; /* when its code reaches the SMs; NEVER until a warp asks */
     uint64_t *row;
     uint32_t wait;
     uint32_t lead_fs, duration_fs;        /* lead: what its first op still waits for arithmetic before it */
@@ -26,24 +28,22 @@ struct step {
     bool follows_store; /* it is a store that a warp alone would issue before the last has been sent on */
     uint8_t hints;      /* enum request_hint */
     uint8_t l1_path, shared_counter, l1_counters[2]; /* the first counters for shared, global and local memory */
-    uint8_t lines_at; /* in a segment's first step: the word at which its last visit first went to L1's tags, or 0 */
+    /* In a segment's first step, for software prefetches: the word at which a visit first went to L1's tags, or 0. */
+    atomic_uchar lines_at;
     uint8_t busiest_pipe;                  /* for an access, always its own */
     uint8_t pipe_count, pipes[PIPE_COUNT]; /* the first is PIPE_ISSUE */
     uint16_t flags, op_count;
     struct pipe_use uses[PIPE_COUNT];
     uint32_t op, amount;
     uint64_t worst; /* the highest rank of an access that the observer has seen */
-    struct {
-        uint64_t key, word;
-    } memo; /* of the last strided shared access */
 };
 
 struct compiled_segment {
     struct step *steps;  /* NULL if it is empty or not compiled yet */
     struct step **users; /* the steps that have access records */
     uint32_t user_count;
-    bool compiled;
-    bool takes_effect; /* it ends in a pause after which the time of the next pull matters */
+    atomic_bool compiled; /* set by the caller of steps_compile */
+    bool takes_effect;    /* it ends in a pause after which the time of the next pull matters */
 };
 
 struct tally {

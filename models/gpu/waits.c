@@ -20,7 +20,8 @@ static void release(struct thread_block *block, uint32_t warps, struct op_reply 
     EACH_BIT (index, warps) {
         struct warp *warp = block->warps[index];
         uint64_t due_fs = block->sm->due_fs[warp->place];
-        bool in_wheel = warp->state == WARP_ON_MBARRIER && block->sm == gpu->active_sm && due_fs < gpu->end_fs;
+        bool in_wheel =
+            warp->state == WARP_ON_MBARRIER && block->sm == block->sm->worker->active_sm && due_fs < gpu->end_fs;
         warp->reply_value = reply.value;
         warp->reply_votes = reply.votes;
         warp->state = WARP_ON_BARRIER;
@@ -75,7 +76,7 @@ static struct sync_mbarrier *find_mbarrier(struct thread_block **block, uint32_t
     uint32_t rank = address >> OP_RANK_SHIFT;
     *block = rank && rank <= (*block)->running->cluster_size ? (*block)->peers[rank - 1] : *block;
     return sync_mbarrier_need(&(*block)->sync, address, &(*block)->running->source->launch, (*block)->index,
-                              (*block)->sm->gpu->diag);
+                              (*block)->sm->worker->diag);
 }
 
 void mbarrier_arrive(struct thread_block *from, uint32_t address, uint32_t arrivals, int64_t bytes, uint64_t time_fs)
@@ -89,7 +90,7 @@ void mbarrier_arrive(struct thread_block *from, uint32_t address, uint32_t arriv
     if (mbarrier->misuse && !find_mbarrier(&block, OP_SHARED_OFFSET(address)))
         return;
     mbarrier->latest = MAX(mbarrier->latest, time_fs + (block == from ? 0 : timing->remote_fs / 2));
-    block->sm->gpu->write_epoch++;
+    block->sm->worker->output->writes++;
     if (mbarrier->parity != parity)
         mbarrier->completed = mbarrier->latest;
     release(block, released, (struct op_reply){.value = 1}, mbarrier->completed + timing->mbarrier_fs);
@@ -206,12 +207,10 @@ uint64_t warp_synchronise(struct warp *warp, const struct step *step, uint64_t n
 void warp_exit(struct warp *warp, uint64_t now_fs)
 {
     struct thread_block *block = warp->block;
-    struct gpu *gpu = block->sm->gpu;
     uint32_t in_use = block->sync.in_use, released = sync_warp_exit(&block->sync, warp->index);
     now_fs = MAX(now_fs, warp->drained_fs);
     block->end_fs = MAX(block->end_fs, now_fs);
-    block->running->launch->counters[WARP_CYCLES] +=
-        (uint64_t)((double)(now_fs - block->start_fs) * block->running->launch->clock_hz * 1e-15);
+    warp->row[WARP_CYCLES] += (uint64_t)((double)(now_fs - block->start_fs) * block->running->launch->clock_hz * 1e-15);
     warp->state = WARP_FREE;
     EACH_BIT (index, in_use & ~block->sync.in_use)
         now_fs = MAX(now_fs, block->barrier_fs[index]);
@@ -220,5 +219,5 @@ void warp_exit(struct warp *warp, uint64_t now_fs)
     if (block->running->cluster_size > 1)
         check_cluster(block, now_fs);
     if (!block->sync.running && !--block->peers[0]->peers_running)
-        VEC_PUSH(gpu->ended, block->peers[0]);
+        VEC_PUSH(block->sm->worker->output->ended, block->peers[0]);
 }

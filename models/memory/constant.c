@@ -31,10 +31,20 @@ void constant_cache_destroy(struct constant_cache *cache)
     cache_destroy(&cache->tags);
 }
 
+static struct cache_line look_up(const struct constant_cache *cache, uint32_t line)
+{
+    return cache_look_up(&cache->tags, line % cache->tags.set_count.value, line);
+}
+
+bool constant_cache_holds(const struct constant_cache *cache, uint32_t line)
+{
+    return look_up(cache, line).way != CACHE_NO_WAY;
+}
+
 uint64_t constant_read(struct constant_cache *cache, struct constant_source *source, uint32_t line, uint64_t now_fs,
                        uint64_t *busy_fs)
 {
-    struct cache_line held = cache_look_up(&cache->tags, line % cache->tags.set_count.value, line);
+    struct cache_line held = look_up(cache, line);
     if (held.way != CACHE_NO_WAY) {
         cache_touch(&cache->tags, held.set, held.way);
         return line_arrival_time(held, now_fs);

@@ -26,6 +26,7 @@ void constant_source_destroy(struct constant_source *source);
 bool constant_cache_create(struct constant_cache *cache, const struct machine *machine);
 void constant_cache_reset(struct constant_cache *cache);
 void constant_cache_destroy(struct constant_cache *cache);
+bool constant_cache_holds(const struct constant_cache *cache, uint32_t line);
 
 /* Returns when the line is in the cache, which for a hit may be `now_fs`. Adds the time that a miss takes of the port
  * to *busy_fs. */

@@ -96,9 +96,10 @@ void l2_release_persisting(struct l2 *l2);
 /* Serves requests that are sorted by time; a read asks for whole sectors. Returns the earliest answer's time. */
 SIMD_DECLARE(uint64_t, l2_serve, (struct l2 * l2, const struct l2_ticket *tickets, size_t count));
 
-static inline uint8_t l2_near_partition(const struct l2 *l2, unsigned sm)
+static inline struct l2_ticket l2_ticket_from(const struct l2 *l2, unsigned sm)
 {
-    return (uint8_t)(l2->clients[sm].near - l2->partitions);
+    return (struct l2_ticket){.near = (uint8_t)(l2->clients[sm].near - l2->partitions),
+                              .group = (uint8_t)l2->clients[sm].group};
 }
 
 /* SMs are numbered group by group. They come in pairs, or TPCs, so groups differ in size by two. */

@@ -37,7 +37,9 @@ static ALWAYS_INLINE void warm(struct l2 *l2, const struct l2_ticket *ticket, ui
     __builtin_prefetch(ticket->request);
     cache_warm(&l2->partitions[home].cache.sets[set]);
     cache_warm(&l2->partitions[ticket->reads ? ticket->near : !home && l2->partition_count > 1].cache.sets[set]);
-    if (l2->writes_in_part && !ticket->reads)
+    if (ticket->reads)
+        __builtin_prefetch(shared_read(&l2->groups[ticket->group], ticket->line));
+    else if (l2->writes_in_part)
         __builtin_prefetch(l2->partitions[home].cache.written[set]);
 }
 

@@ -133,9 +133,9 @@ static inline uint64_t miss_queue_next_fs(const struct miss_queue *queue)
     return miss_queue_due(queue) ? queue->ring[(queue->served + queue->leaving) & queue->ring_mask].time_fs : NEVER;
 }
 
-/* Makes a ticket for each request that leaves in a window, for an SM beside that partition of L2; returns how many. */
-static inline size_t miss_queue_leave(struct miss_queue *queue, uint64_t start_fs, uint64_t end_fs, uint8_t near,
-                                      struct l2_ticket *tickets)
+/* Makes a ticket for each request that leaves in a window, with the `near` and `group` of another; returns how many. */
+static inline size_t miss_queue_leave(struct miss_queue *queue, uint64_t start_fs, uint64_t end_fs,
+                                      struct l2_ticket from, struct l2_ticket *tickets)
 {
     struct request *ring = queue->ring;
     struct l2_ticket *ticket = tickets;
@@ -143,8 +143,8 @@ static inline size_t miss_queue_leave(struct miss_queue *queue, uint64_t start_f
     for (; number != timed && ring[number & mask].time_fs < end_fs; number++) {
         struct request *request = &ring[number & mask];
         uint64_t time_fs = request->time_fs = MAX(request->time_fs, start_fs);
-        *ticket++ = (struct l2_ticket){request, request->line, (uint8_t)((time_fs - start_fs) >> WHEEL_TICK_SHIFT),
-                                       near, request->kind == REQUEST_READ};
+        *ticket++ = (struct l2_ticket){request,   request->line, (uint8_t)((time_fs - start_fs) >> WHEEL_TICK_SHIFT),
+                                       from.near, from.group,    request->kind == REQUEST_READ};
     }
     queue->leaving = number - queue->served;
     return (size_t)(ticket - tickets);

@@ -47,7 +47,7 @@ static ALWAYS_INLINE unsigned request_flits(struct pieces sectors, uint32_t gran
 struct l2_ticket {
     struct request *request;
     uint32_t line;
-    uint8_t tick; /* when it leaves within its window; tickets are sorted by it */
-    uint8_t near; /* the partition of its SM */
+    uint8_t tick;        /* when it leaves within its window; tickets are sorted by it */
+    uint8_t near, group; /* the partition of its SM, and its GPC */
     bool reads;
 };

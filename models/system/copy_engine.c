@@ -42,8 +42,9 @@ static uint64_t pass_lines(struct copy *copy, struct l2 *l2, struct copy_side si
                                                line_of(&geometry, address),
                                                kind == REQUEST_READ ? pieces_widen(l2->sectors, granules) : granules,
                                                {{.sm = sm, .kind = kind}}};
+            struct l2_ticket from = l2_ticket_from(l2, sm);
             tickets[count] = (struct l2_ticket){&requests[count], requests[count].line, 0,
-                                                (uint8_t)(l2->clients[sm].near - l2->partitions), kind == REQUEST_READ};
+                                                from.near,        from.group,           kind == REQUEST_READ};
         }
         l2->serve(l2, tickets, count);
         while (count--)

@@ -170,6 +170,7 @@ static struct op_source *open_task(struct plan *plan, size_t task, struct diag *
     *s = (struct what_if_source){wrapper_make(inner, 0), what_if, p->inner,
                                  .seen = what_if->cause == CAUSE_REREAD_MISSES ? xcalloc(SEEN_BITS / 8, 1) : NULL};
     s->wrapper.source.pull = pull;
+    s->wrapper.source.pulls_commute = false;
     s->wrapper.source.destroy = destroy_source;
     struct op_launch *launch = &s->wrapper.source.launch;
     if (what_if->cause == CAUSE_LOW_OCCUPANCY) {

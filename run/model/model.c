@@ -10,7 +10,6 @@
 #include "run/result/breakdown.h"
 #include "run/schedule/job.h"
 #include "sim/floats.h"
-#include "sim/process.h"
 #include "sim/team.h"
 
 /* In sizes of L2. Below this, the state of L2 matters too much for a scale model, which starts empty. */
@@ -202,7 +201,7 @@ struct result *run_model(struct model_source source, const struct machine *machi
     struct model_run run = {source, machine, .options = options};
     size_t *places = find_originals(&run), worthwhile = 1 + run.originals.count / ORIGINALS_FOR_A_THREAD;
     bool is_serial = !source.open_again || source.plan->model->launches_interact;
-    team_run(is_serial ? 1 : (unsigned)MIN(MIN(host_core_count(), TEAM_MAX), worthwhile), simulate_originals, &run);
+    team_run(is_serial ? 1 : (unsigned)MIN(team_threads(), worthwhile), simulate_originals, &run);
     VEC_EACH (original, run.originals)
         if (original->failure && !diag->status)
             *diag = *original->failure;

@@ -37,6 +37,8 @@ static void read_progress(struct gpu_agent *agent, struct l2 *l2)
 {
     struct trial *t = (struct trial *)agent;
     (void)l2;
+    if (!t->launch.ended && t->readings.count + 1 >= t->fewest_readings && t->fewest_readings > 1)
+        gpu_update_counters(&t->launch);
     if (!t->launch.ended)
         VEC_PUSH(t->readings, (double)gpu_progress(&t->launch) / t->machine->sm_count);
     bool done = t->launch.ended || t->readings.count >= t->most_readings ||

@@ -167,7 +167,7 @@ static uint64_t skip(struct gpu_sampler *sampler, struct gpu_launch *launch, uin
     s->until_block += s->wave;
     if (now_fs < s->from_fs + (uint64_t)SHORTEST_STRETCH_NS * FS_PER_NS)
         return 0;
-    gpu_count_instructions(launch);
+    gpu_update_counters(launch);
     counters_add(now, launch->counters);
     if (s->profile)
         profile_sum(s->profile, now);

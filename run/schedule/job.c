@@ -10,6 +10,8 @@ static void add_job(struct session *session, struct job *job, uint64_t start_fs)
     job->facts.start_fs = start_fs;
     if (!session->jobs.count)
         session->power = (struct power_account){start_fs, 0};
+    VEC_EACH (other, session->jobs)
+        (*other)->identity = 0;
     VEC_PUSH(session->jobs, job);
     if (job->flows)
         gpu_add_agent(session->gpu, &job->flow.agent);
@@ -37,16 +39,36 @@ static void mark_sampled(struct launch_facts *facts, uint64_t simulated_blocks)
     facts->simulated_blocks = simulated_blocks;
 }
 
-void job_start_known(struct session *session, struct job *job, const struct launch_facts *facts, uint64_t start_fs)
+static void start_flow(struct session *session, struct job *job, const struct launch_facts *facts, uint64_t start_fs)
 {
-    const uint64_t *counters = facts->counters;
     job->facts = *facts;
     job->flows = true;
-    if ((double)(counters[DRAM_READ_BYTES] + counters[DRAM_WRITE_BYTES]) > session->machine->l2_size &&
+    flow_start(&job->flow, start_fs, facts->time_fs, facts->counters[DRAM_READ_BYTES],
+               facts->counters[DRAM_WRITE_BYTES], false);
+    add_job(session, job, start_fs);
+}
+
+void job_start_known(struct session *session, struct job *job, const struct launch_facts *facts, uint64_t start_fs)
+{
+    if ((double)(facts->counters[DRAM_READ_BYTES] + facts->counters[DRAM_WRITE_BYTES]) > session->machine->l2_size &&
         !session->overlaps)
         gpu_empty_caches(session->gpu); /* it would have left nothing of what they hold */
-    flow_start(&job->flow, start_fs, job->facts.time_fs, counters[DRAM_READ_BYTES], counters[DRAM_WRITE_BYTES], false);
-    add_job(session, job, start_fs);
+    job->identity = 0;
+    start_flow(session, job, facts, start_fs);
+}
+
+bool job_start_repeated(struct session *session, struct job *job, uint64_t start_fs)
+{
+    if (session->jobs.count || session->overlaps || session->machine->share_rounds == 0)
+        job->identity = 0;
+    const struct round_member *original = rounds_find(&session->rounds, job->identity, job->latency_fs);
+    if (!original)
+        return false;
+    job->details = original->details;
+    start_flow(session, job, &original->facts, start_fs);
+    job->facts.is_copy = true;
+    job->facts.original = original->place;
+    return true;
 }
 
 static enum scale_down_outcome start_scaled_down(struct session *session, struct job *job, struct op_source *source,
@@ -214,6 +236,8 @@ static void end_job(struct session *session, struct job *job)
     uint64_t end_fs = job->facts.start_fs + job->facts.time_fs;
     job->ended = true;
     session->end_fs = MAX(session->end_fs, end_fs);
+    if (!job->identity || !job->facts.is_copy)
+        rounds_note(&session->rounds, (struct round_member){job->identity, job->place, job->facts, job->details});
     counters_add(session->totals, job->facts.counters);
     if (session->recorder) {
         recorder_task(session->recorder, job->name, job->stream, job->facts.start_fs, end_fs);

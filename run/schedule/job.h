@@ -7,6 +7,7 @@
 #include "run/result/result.h"
 #include "run/sampling/waves.h"
 #include "run/schedule/power_limit.h"
+#include "run/schedule/rounds.h"
 #include "run/schedule/session.h"
 #include "traces/ops/time_limit.h"
 
@@ -15,6 +16,7 @@ struct job {
     uint32_t stream;
     size_t place;        /* in the result's launches */
     uint64_t latency_fs; /* of a launch, before its first block starts */
+    uint64_t identity;   /* see rounds.h */
     int priority;
     bool is_estimate;                  /* only its time is wanted, and that roughly */
     const struct placement *placement; /* NULL where nothing is offloaded */
@@ -43,6 +45,7 @@ struct session {
     VEC(struct job *) jobs; /* that have started and not ended */
     uint64_t end_fs, totals[COUNTER_COUNT];
     struct power_account power;
+    struct rounds rounds;
     double progress_before, progress_span;
     bool overlaps; /* other kernels may run beside the next that starts */
 };
@@ -51,6 +54,9 @@ struct session {
 bool job_start_launch(struct session *session, struct job *job, struct op_source *source, uint64_t start_fs,
                       struct diag *diag);
 void job_start_exchange(struct session *session, struct job *job, uint32_t devices, uint64_t bytes, uint64_t start_fs);
+
+/* Starts it as a copy, if it belongs to a loop whose rounds have settled. Try this first. */
+bool job_start_repeated(struct session *session, struct job *job, uint64_t start_fs);
 
 /* A task that its placement takes off the GPU. */
 void job_start_offloaded(struct session *session, struct job *job, uint32_t devices, uint64_t start_fs);

@@ -4,6 +4,7 @@
 #include "run/schedule/job.h"
 #include "run/schedule/task_order.h"
 #include "run/tpu/tpu.h"
+#include "sim/team.h"
 #include "traces/ops/untimed.h"
 
 struct runner {
@@ -40,6 +41,7 @@ static bool start_task(struct runner *r, size_t index, uint64_t start_fs)
                         .stream = task->stream,
                         .place = index,
                         .latency_fs = fs_from_seconds(r->session->machine->launch_latency),
+                        .identity = r->offload.considered ? 0 : task->identity,
                         .placement = &r->offload.places[index],
                         .details.stand_in = task->is_stand_in,
                         .arena = &r->result->arena,
@@ -58,13 +60,15 @@ static bool start_task(struct runner *r, size_t index, uint64_t start_fs)
     struct op_source *source = r->sources[index] = r->plan->open(r->plan, index, r->diag);
     if (!source)
         return false;
-    if (is_offloaded || is_copy(r, index)) {
-        if (!is_offloaded)
-            job_start_copy(r->session, job, r->jobs[task->twin - 1], start_fs);
-        r->forgot_caches[index] = r->session->options->fast && (!is_offloaded || r->forgot_caches[index - (index > 0)]);
+    bool copies = !is_offloaded && is_copy(r, index);
+    if (copies)
+        job_start_copy(r->session, job, r->jobs[task->twin - 1], start_fs);
+    r->forgot_caches[index] =
+        r->session->options->fast && (copies || (is_offloaded && r->forgot_caches[index - (index > 0)]));
+    job->identity = source->is_timeless ? job->identity : 0;
+    if (is_offloaded || copies || job_start_repeated(r->session, job, start_fs))
         return !source->has_effects ||
-               untimed_compute(source, r->session->options->max_cycles, &(uint64_t){0}, r->diag);
-    }
+               untimed_compute(source, team_threads(), r->session->options->max_cycles, &(uint64_t){0}, r->diag);
     struct diag refusal = {0};
     return job_start_launch(r->session, job, source, start_fs, &refusal) ||
            diag_error(r->diag, task->where, "%s", refusal.message);

@@ -44,6 +44,7 @@ void session_destroy(struct session *session)
     gpu_destroy(session->gpu);
     units_destroy(session->units);
     recorder_destroy(session->recorder);
+    rounds_forget(&session->rounds);
     VEC_FREE(session->jobs);
     free(session);
 }

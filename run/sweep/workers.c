@@ -146,6 +146,7 @@ static void run_crew(struct crew *crew, unsigned jobs)
                                                            : host_core_count(),
                                               sweep_size(crew->sweep));
     crew->tools = crew->jobs ? point_tools() : 0;
+    team_limit(jobs ? jobs : crew->link != NULL);
     json_object_seed(0);
     team_run(1 + crew->jobs, take_part, crew);
 }

@@ -16,6 +16,7 @@ struct region {
     bool on_host;                        /* it takes none of the card's memory */
     bool borrowed;                       /* `data` is not ours to free */
     void *owner;                         /* of whoever allocated it */
+    _Atomic uint64_t visit;              /* the memory's, when it was last looked up */
     size_t place;                        /* in `regions` */
     struct region *before, *after;       /* by address */
     struct region *next_gap, **gap_link; /* among those after which about as much is free */
@@ -29,6 +30,7 @@ struct memory {
     struct region start;                     /* takes the first page, so that every gap follows a region */
     struct region *gaps[MEMORY_GAP_CLASSES]; /* by the highest bit of the free pages that follow */
     uint64_t capacity_bytes, used_bytes, backed_bytes;
+    uint64_t visit;      /* whoever wants to know which regions get used from now on counts this up */
     struct region *heap; /* of device malloc */
     uint64_t heap_used_bytes, heap_limit_bytes, heap_blocks;
 };
@@ -56,6 +58,8 @@ static inline struct region *memory_find(const struct memory *memory, uint64_t a
     if (address - MEMORY_BASE >= MEMORY_SPAN)
         return NULL;
     struct region *region = memory->pages[(address - MEMORY_BASE) >> MEMORY_PAGE_SHIFT];
+    if (region && UNLIKELY(region->visit != memory->visit))
+        region->visit = memory->visit;
     return region && bytes <= region->bytes && address - region->address <= region->bytes - bytes ? region : NULL;
 }
 

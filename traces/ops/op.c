@@ -1,5 +1,7 @@
 #include "traces/ops/op.h"
 
+#include "sim/map.h"
+
 #define OP_KIND_ROW(name, text, records, traits) {text, records},
 const struct op_kind_info op_kinds[OP_KIND_COUNT] = {OP_KINDS(OP_KIND_ROW)};
 
@@ -127,4 +129,15 @@ bool op_launch_check(const struct op_launch *launch, struct diag *diag)
                           "kernel '%s': %u bytes of shared memory for a block pass the limit of any card",
                           launch->kernel, launch->shared_bytes);
     return true;
+}
+
+uint64_t op_launch_hash(const struct op_launch *launch)
+{
+    uint32_t words[12] = {launch->shared_bytes, (uint32_t)launch->carveout_percent, launch->cooperative};
+    for (unsigned axis = 0; axis < 3; axis++) {
+        words[3 + axis] = launch->grid[axis];
+        words[6 + axis] = launch->block[axis];
+        words[9 + axis] = launch->cluster[axis];
+    }
+    return hash_bytes(words, sizeof words, 0);
 }

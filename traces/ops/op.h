@@ -214,7 +214,7 @@ struct op_batch {
     struct op_visit visits[OP_BATCH_ENOUGH + 8];
     uint32_t visit_count, list_count;
     VEC(struct op_access) accesses;
-    unsigned worker;  /* which thread pulls */
+    unsigned worker;  /* below TEAM_MAX; pulls at the same time have different ones */
     bool exits;       /* the warp ends with this batch */
     bool wrote;       /* memory changed in a way that another warp could notice */
     bool repeats;     /* the warp is in a state that it was in before: it spins until someone writes */
@@ -274,6 +274,9 @@ static inline unsigned op_launch_warps(const struct op_launch *launch)
 /* Blocks are numbered cluster by cluster, x fastest; this gives the coordinates of one. */
 void op_block_position(const struct op_launch *launch, uint64_t block, uint32_t position[3]);
 
+/* Of its sizes and options. */
+uint64_t op_launch_hash(const struct op_launch *launch);
+
 /* Refuses shapes that no card takes. */
 bool op_launch_check(const struct op_launch *launch, struct diag *diag);
 
@@ -298,8 +301,11 @@ struct op_learner {
 struct op_source {
     struct op_launch launch;
     const struct op_program *program;
-    bool independent; /* no block can affect another's stream, so blocks may be pulled on several threads */
-    bool has_effects; /* it writes values that something later needs, so no block may be left out */
+    bool independent;   /* no block can affect another's stream, so blocks may be pulled on several threads */
+    bool has_effects;   /* it writes values that something later needs, so no block may be left out */
+    bool pulls_commute; /* it is independent and has no effects, and its program is complete: no order changes a stream
+                         */
+    bool is_timeless; /* what it computes depends on no clock, on no SM's number and on nothing that the driver keeps */
     const char *evaluated_because; /* why values are computed beyond addresses, or NULL */
     void *(*open_block)(struct op_source *self, uint64_t index, struct diag *diag);
     /* Fills the cleared batch with at least one visit, or ends the warp. */

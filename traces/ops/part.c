@@ -1,6 +1,6 @@
 #include "traces/ops/part.h"
 
-#include "sim/process.h"
+#include "sim/team.h"
 #include "traces/ops/wrapper.h"
 
 bool part_run(struct op_source *whole, uint64_t first, uint32_t count, uint64_t max_pulls,
@@ -8,5 +8,5 @@ bool part_run(struct op_source *whole, uint64_t first, uint32_t count, uint64_t 
 {
     struct wrapper part = wrapper_make(whole, first);
     memcpy(part.source.launch.grid, (uint32_t[]){count, 1, 1}, sizeof part.source.launch.grid);
-    return untimed_run(&part.source, host_core_count(), max_pulls, observer, diag);
+    return untimed_run(&part.source, team_threads(), max_pulls, observer, diag);
 }

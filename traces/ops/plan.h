@@ -46,6 +46,7 @@ struct task {
     const uint32_t *after; /* earlier tasks, beyond the one before it in its stream */
     uint32_t after_count;
     uint32_t twin;           /* 1 more than the same task in the round before, if rounds are identical */
+    uint64_t identity;       /* the same for launches of equal code, arguments and steering data; 0 if not known */
     uint64_t address, bytes; /* of an all-reduce */
     bool is_stand_in;
     struct operator_launch *operator; /* in a model */

@@ -346,9 +346,10 @@ bool untimed_run(struct op_source *source, unsigned threads, uint64_t max_pulls,
     return run(source, threads, max_pulls, observer, &(uint64_t){0}, diag);
 }
 
-bool untimed_compute(struct op_source *source, uint64_t max_cycles, uint64_t *instructions, struct diag *diag)
+bool untimed_compute(struct op_source *source, unsigned threads, uint64_t max_cycles, uint64_t *instructions,
+                     struct diag *diag)
 {
-    return run(source, host_core_count(), ceil_div(max_cycles, NS_A_PULL), NULL, instructions, diag);
+    return run(source, threads, ceil_div(max_cycles, NS_A_PULL), NULL, instructions, diag);
 }
 
 bool untimed_run_plan(struct plan *plan, unsigned threads, struct diag *diag)

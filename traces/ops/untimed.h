@@ -14,8 +14,9 @@ struct untimed_observer {
 bool untimed_run(struct op_source *source, unsigned threads, uint64_t max_pulls, struct untimed_observer *observer,
                  struct diag *diag);
 
-/* The same on all cores, within the user's --max-cycles, which may be 0. It counts the warps' instructions. */
-bool untimed_compute(struct op_source *source, uint64_t max_cycles, uint64_t *instructions, struct diag *diag);
+/* The same within the user's --max-cycles, which may be 0. It counts the warps' instructions. */
+bool untimed_compute(struct op_source *source, unsigned threads, uint64_t max_cycles, uint64_t *instructions,
+                     struct diag *diag);
 
 /* All tasks in order, then the plan's checks. */
 bool untimed_run_plan(struct plan *plan, unsigned threads, struct diag *diag);

@@ -39,8 +39,21 @@ static void note_write(struct buffer *buffer, size_t step)
     buffer->last_write = step + 1;
 }
 
+/* A launch's own writes are noted first, so one that may write what steers it equals no other. */
+static uint64_t identity_of(const struct step_data *step, uint64_t steered_by, uint64_t last_variable_write)
+{
+    uint64_t hash = hash_bytes(step->parameters, step->kernel->lowered->kernel->parameter_bytes,
+                               op_launch_hash(&step->launch) + (uintptr_t)step->kernel);
+    for (uint32_t i = 0; i < step->pointer_count; i++)
+        hash =
+            mix64(hash + (may_point_into(steered_by, &step->pointers[i]) ? step->pointers[i].buffer->last_write : 0));
+    return mix64(hash + (steered_by & (TARGET(TARGET_VARIABLES) | TARGET(TARGET_UNKNOWN)) ? last_variable_write : 0)) |
+           1;
+}
+
 static void find_writes(struct analysis *a)
 {
+    uint64_t last_variable_write = 0;
     for (size_t i = 0; i < a->w->steps.count; i++) {
         const struct step_data *step = &a->w->steps.at[i];
         struct effects effects = step->kernel ? effects_of(a, step->kernel) : (struct effects){0};
@@ -53,6 +66,10 @@ static void find_writes(struct analysis *a)
         }
         if (effects.written & TARGET(TARGET_VARIABLES))
             step->kernel->source->variables_written = true;
+        last_variable_write =
+            effects.written & (TARGET(TARGET_VARIABLES) | TARGET(TARGET_UNKNOWN)) ? i + 1 : last_variable_write;
+        if (step->kernel)
+            a->w->plan.tasks.at[i].identity = identity_of(step, effects.steered_by, last_variable_write);
         if (step->exchanged && step->exchanged->first_write)
             note_write(step->exchanged, i);
     }
@@ -136,13 +153,6 @@ static uint64_t pointer_value(const struct step_data *step, uint32_t index)
     return value;
 }
 
-static bool same_shape(const struct op_launch *a, const struct op_launch *b)
-{
-    return !memcmp(a->grid, b->grid, sizeof a->grid) && !memcmp(a->block, b->block, sizeof a->block) &&
-           !memcmp(a->cluster, b->cluster, sizeof a->cluster) && a->shared_bytes == b->shared_bytes &&
-           a->carveout_percent == b->carveout_percent && a->cooperative == b->cooperative;
-}
-
 /* Whether all arguments but the addresses are equal. */
 static bool same_values(const struct step_data *step, const struct step_data *twin)
 {
@@ -188,7 +198,7 @@ static bool is_equal(struct analysis *a, const struct step_data *step, size_t tw
     const struct step_data *twin = &a->w->steps.at[twin_index];
     uint64_t steered_by = effects_of(a, step->kernel).steered_by;
     return step->kernel == twin->kernel && step->pointer_count == twin->pointer_count &&
-           same_shape(&step->launch, &twin->launch) && same_values(step, twin) &&
+           op_launch_hash(&step->launch) == op_launch_hash(&twin->launch) && same_values(step, twin) &&
            same_addresses(step, twin, twin_index, steered_by) &&
            !(variables_change && steered_by & (TARGET(TARGET_VARIABLES) | TARGET(TARGET_UNKNOWN)));
 }

@@ -59,7 +59,7 @@ json_t *accuracy_gather(size_t count, json_t *(*predict)(const void *context, si
 {
     struct gathering g = {predict, context, options, count, 0, xcalloc(count + 1, sizeof(void *)), {{0}}};
     json_t *cases = json_array();
-    team_run(MIN(options->threads, TEAM_MAX), gather_some, &g);
+    team_run(team_threads(), gather_some, &g);
     for (size_t i = 0; i < count; i++)
         if (g.results[i])
             json_array_append_new(cases, g.results[i]);

@@ -10,7 +10,6 @@ struct accuracy_options {
     const struct run_options *run;
     const char *only; /* a shell pattern for the cases, or NULL */
     const char *set;  /* tuning or held-out; NULL for all */
-    unsigned threads;
 };
 
 /* The stored suite, as measured on a card such as "h100". */
