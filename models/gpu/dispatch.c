@@ -85,7 +85,6 @@ static bool open_streams(struct gpu *gpu, struct running_launch *running, struct
     if (!block->pattern)
         return (block->state = running->source->open_block(running->source, block->index, gpu->diag));
     block->pattern->uses++;
-    running->shares->words_given += block->pattern->words.count;
     return true;
 }
 
@@ -164,7 +163,7 @@ static bool place_cluster(struct gpu *gpu, struct running_launch *running, unsig
     if (launch->next_block >= running->blocks || gpu->diag->status || !find_room(gpu, running, first, chosen))
         return false;
     if (launch->sampler)
-        launch->next_block += launch->sampler->skip(launch->sampler, launch, time_fs, gpu->diag);
+        launch->next_block += launch->sampler->skip(launch->sampler, time_fs, gpu->diag);
     uint32_t size = running->cluster_size;
     uint64_t cluster = gpu->block_scheduler->pick(
         &(struct block_choice){running->blocks / size, launch->next_block / size, chosen[0]->index, gpu->sm_count,

@@ -196,21 +196,6 @@ void gpu_update_counters(struct gpu_launch *launch)
         steps_count(&totals->at[i], launch, &running->timing, i);
 }
 
-uint64_t gpu_progress(const struct gpu_launch *launch)
-{
-    const struct running_launch *running = launch->running;
-    const struct gpu *gpu = running->gpu;
-    uint64_t words = 0;
-    for (unsigned i = 0; i < SM_SHARES; i++)
-        words += running->shares[i].words_given;
-    for (const struct sm *sm = gpu->sms; sm < gpu->sms + gpu->sm_count; sm++)
-        EACH_BIT (place, sm->used_places) {
-            const struct warp *warp = &sm->residents->warps[place];
-            words -= warp->timing == &running->timing && warp->next ? (uint64_t)(warp->end - warp->next) : 0;
-        }
-    return words;
-}
-
 /* The time of the next thing to happen anywhere. */
 static uint64_t next_event(const struct gpu *gpu)
 {
@@ -302,6 +287,11 @@ static void run_window(struct gpu *gpu)
     gpu->write_epoch += gpu->output.writes;
     gpu->output.writes = 0;
     dispatch_blocks(gpu);
+    VEC_EACH (running, gpu->running) {
+        struct gpu_sampler *sampler = (*running)->launch->sampler;
+        if (sampler && sampler->look_fs <= gpu->end_fs)
+            sampler->look(sampler, gpu->end_fs);
+    }
 }
 
 /* Runs windows up to the call's limits. Sets `stop` if anything else ends them. */

@@ -32,10 +32,23 @@ struct gpu_observer {
 
 struct gpu_launch;
 
-/* Decides which blocks are simulated. Called before a block or cluster starts; returns how many to leave out. */
+/* Leaves parts of a launch out. */
 struct gpu_sampler {
-    uint64_t (*skip)(struct gpu_sampler *self, struct gpu_launch *launch, uint64_t now_fs, struct diag *diag);
+    /* Called before a block starts; returns how many to leave out. */
+    uint64_t (*skip)(struct gpu_sampler *self, uint64_t now_fs, struct diag *diag);
+    /* Called after the first window that ends from `look_fs` on. */
+    void (*look)(struct gpu_sampler *self, uint64_t now_fs);
+    uint64_t look_fs;
 };
+
+/* A resident block that is within the loop of its pattern. */
+struct block_loop {
+    struct thread_block *block;
+    uint64_t kind;              /* the same for blocks that go at one pace: of equal loops, age, company and GPC */
+    double done;                /* rounds, on average over its warps */
+    uint32_t warps, left, skip; /* left: whole rounds, for its foremost warp */
+};
+typedef VEC(struct block_loop) block_loops;
 
 /* The caller sets the first five fields and keeps the launch until it has ended. */
 struct gpu_launch {
@@ -90,8 +103,10 @@ uint64_t gpu_note_write(struct gpu *gpu);
 /* How far it has run. */
 uint64_t gpu_now_fs(const struct gpu *gpu);
 
-/* How far a running launch has come: a count of its warps' visits, accesses and lines so far. */
-uint64_t gpu_progress(const struct gpu_launch *launch);
+/* fast_forward.c: lists the resident blocks, unless one is not within a loop; and moves each on by its `skip` rounds.
+ */
+bool gpu_read_loops(const struct gpu_launch *launch, block_loops *blocks);
+void gpu_skip_rounds(const block_loops *blocks);
 
 /* Brings the counters of a running launch up to date. */
 void gpu_update_counters(struct gpu_launch *launch);

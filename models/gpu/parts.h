@@ -38,12 +38,19 @@ union word {
 typedef VEC(union word) word_list;
 typedef VEC(struct tally) tally_list; /* for each segment */
 
+struct warp_loop {
+    const union word *first;
+    uint32_t period, rounds; /* period: in words */
+};
+
 /* The whole streams of a block's warps, for all blocks that follow it. */
 struct shared_streams {
     word_list words;
     uint32_t ends[OP_MAX_WARPS + 1]; /* warp i has the words from ends[i] to ends[i + 1] */
     tally_list tallies;
-    uint64_t uses; /* that are not counted yet */
+    uint64_t uses;           /* that are not counted yet */
+    struct warp_loop *loops; /* for each warp, once a sampler has asked */
+    bool has_loops;
 };
 
 enum warp_state { WARP_FREE, WARP_READY, WARP_ON_RESULTS, WARP_ON_QUEUE, WARP_ON_BARRIER, WARP_ON_MBARRIER };
@@ -190,7 +197,6 @@ struct sm {
 struct share_counts {
     _Alignas(64) uint64_t row[COUNTER_COUNT];
     tally_list tallies;
-    uint64_t words_given;
 };
 
 /* A launch, while it runs. */

@@ -284,7 +284,6 @@ bool warp_pull(struct warp *warp, uint64_t now_fs)
     words->count = 0;
     warp->in_step =
         resolve_batch(worker, block->running, block->index, warp->index, words, &counts->tallies) || !words->count;
-    counts->words_given += words->count;
     warp->next = words->at;
     warp->end = words->count ? words->at + words->count : words->at;
     return true;

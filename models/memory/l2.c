@@ -108,6 +108,23 @@ void l2_release_persisting(struct l2 *l2)
             set->evict_last = 0;
 }
 
+uint64_t l2_age(struct l2 *l2, double share)
+{
+    uint64_t granules = 0;
+    for (uint32_t i = 0; i < l2->partition_count; i++) {
+        struct cache *cache = &l2->partitions[i].cache;
+        double due = 0;
+        for (uint32_t set = 0; set < cache->set_count.value; set++)
+            for (due += MIN(share, 1) * cache->all_ways; due >= 1; due--) {
+                struct cache_line held = cache_victim(cache, &cache->sets[set], false);
+                granules += count_bits(pieces_widen(l2->sectors, line_dirty(cache, held)));
+                line_set_dirty(cache, held, 0);
+                cache_fill(cache, held, UINT32_MAX, false); /* a line with nothing valid */
+            }
+    }
+    return granules * l2->backing.granule_bytes;
+}
+
 uint64_t l2_flush_range(struct l2 *l2, uint32_t first_line, uint32_t last_line, unsigned how, uint64_t now_fs,
                         uint64_t *counters)
 {

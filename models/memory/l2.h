@@ -90,6 +90,10 @@ enum { L2_WRITE_BACK = 1, L2_INVALIDATE = 2 };
 uint64_t l2_flush_range(struct l2 *l2, uint32_t first_line, uint32_t last_line, unsigned how, uint64_t now_fs,
                         uint64_t *counters);
 
+/* Pushes lines out, as if this share of L2 had been filled with others. Returns the bytes that would be written back.
+ */
+uint64_t l2_age(struct l2 *l2, double share);
+
 /* Lets all persisting lines leave as others do. */
 void l2_release_persisting(struct l2 *l2);
 

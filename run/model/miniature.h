@@ -3,8 +3,8 @@
 #pragma once
 
 #include "run/model/recency.h"
+#include "run/model/scale_model.h"
 #include "run/result/result.h"
-#include "run/sampling/scale_model.h"
 
 struct miniature {
     struct work_profile work_profile;

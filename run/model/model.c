@@ -12,8 +12,6 @@
 #include "sim/floats.h"
 #include "sim/team.h"
 
-/* In sizes of L2. Below this, the state of L2 matters too much for a scale model, which starts empty. */
-enum { SAMPLED_BYTES = 8 };
 enum { ORIGINALS_FOR_A_THREAD = 4, LONGEST_SECONDS = 3600 };
 
 /* A launch that is simulated. */
@@ -73,10 +71,6 @@ static void time_launch(struct plan *plan, struct original *original, struct op_
         original->record = job_record(session, &job);
     session_destroy(session);
     job_free(&job);
-    struct launch_facts *facts = &original->record.facts;
-    facts->time_fs -=
-        facts->latency_fs - MIN(job.latency_fs, facts->latency_fs); /* a scale model's is a lone launch's */
-    facts->latency_fs = job.latency_fs;
 }
 
 static bool simulate(const struct model_run *run, struct plan *plan, struct original *original, struct diag *diag)
@@ -90,8 +84,7 @@ static bool simulate(const struct model_run *run, struct plan *plan, struct orig
     bool samples = run->options->fast && stands_for == 1 && machine_can_sample(m);
     struct run_options options = {.lines = run->options->lines && !run->options->detail && !task->is_stand_in,
                                   .max_cycles = run->options->max_cycles,
-                                  .fast = samples &&
-                                          (double)recency_touched_bytes(task->operator) > SAMPLED_BYTES * m->l2_size};
+                                  .fast = samples};
     struct recency recency = recency_of(run, plan, original->task);
     struct miniature miniature = {0};
     if (samples && !options.lines && miniature_make(&miniature, source, m)) {

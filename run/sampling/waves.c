@@ -1,215 +1,242 @@
-/* Blocks start at a steady rate once the caches are warm. The rate is measured over stretches of whole waves. Where
- * they agree, some waves are left out; those are charged at the mean rate of the stretches before and after them. */
+/* The time from one wave to the next is that between the mean starts of their blocks. Waves that are left out are
+ * charged by their work, at the mean rate of the stretches before and after them. */
 #include "run/sampling/waves.h"
 
 #include <math.h>
 
-#include "run/sampling/spot_check.h"
 #include "traces/ops/part.h"
 
-#define AGREEMENT 0.03 /* the standard error that a mean rate may have */
-#define NOTABLE_WRITES 0.1
-#define LEAST_ERROR 0.01
-#define QUIET_DRAM 0.25 /* below this share of its bandwidth, the state of L2 hardly changes the rate */
-enum { SHORTEST_STRETCH_NS = 5000, LONG_PHASE_NS = 40000, FEWEST_WAVES = 4, LATEST_STRETCHES = 6, LARGE_SKIP = 8 };
+#define AGREEMENT 0.012 /* the standard error that a rate may have */
+#define MOST_DRIFT 0.025
+#define LEAST_ERROR 0.02
+#define LIKENESS 0.1 /* between the work of a wave that is left out and of those that were measured */
+#define SHORTEST_STRETCH_FS 5e9
+#define LONG_STRETCH_FS 2e10
+enum { FEWEST_WAVES = 5, LARGE_SKIP = 3, LEAST_PHASES_IF_STEERED = 3 };
 
-/* The latest steady stretches since blocks were last left out. */
-struct phase {
-    unsigned count;
-    double blocks[LATEST_STRETCHES], block_fs[LATEST_STRETCHES];
-};
-
-struct rate {
-    double block_fs, error_fs, blocks;
-};
-
-struct sample {
-    struct gpu_sampler sampler;
-    const struct machine *machine;
-    const struct profile *profile;
-    uint64_t blocks, wave;
-    uint64_t from_block, from_fs, until_block, from[COUNTER_COUNT]; /* the stretch being measured */
-    struct op_source *source;
-    unsigned flags;
-    struct phase phase;
-    struct rate before; /* of the phase before the last skip */
-    uint64_t skipped, just_skipped;
-    bool is_checked, runs_in_full;                 /* by spot_check_all */
-    bool ends_at_change;                           /* the spot check cut the last skip short */
-    bool uneven;                                   /* blocks may differ, so no count is in proportion to their number */
-    double more_fs, error_fs, more[COUNTER_COUNT]; /* the first two lack the last skip */
-};
-
-static struct rate rate_of_latest(const struct phase *phase, unsigned count)
+bool waves_start(struct waves *w, struct account *account)
 {
-    struct rate rate = {0};
-    for (unsigned i = phase->count - count; i < phase->count; i++) {
-        rate.blocks += phase->blocks[i % LATEST_STRETCHES];
-        rate.block_fs += phase->blocks[i % LATEST_STRETCHES] * phase->block_fs[i % LATEST_STRETCHES];
+    const struct gpu_launch *launch = account->launch;
+    uint64_t wave = launch->occupancy.blocks * (uint64_t)account->machine->sm_count;
+    if (op_product(launch->source->launch.grid) <= FEWEST_WAVES * wave)
+        return false;
+    w->account = account;
+    survey_start(&w->survey, launch->source, account->machine, wave);
+    if (w->survey.state == SURVEY_OPEN && account->is_rough)
+        survey_assume_equal(&w->survey);
+    return true;
+}
+
+static struct work work_of(const struct survey *survey, uint64_t first, uint64_t count)
+{
+    struct work sum = {0};
+    for (uint64_t i = first; i < first + count; i++) {
+        sum.instructions += survey->waves[i].instructions;
+        sum.lines += survey->waves[i].lines;
     }
-    rate.block_fs /= MAX(rate.blocks, 1);
-    for (unsigned i = phase->count - count; count > 1 && i < phase->count; i++)
-        rate.error_fs += pow(phase->block_fs[i % LATEST_STRETCHES] - rate.block_fs, 2) / (count * (count - 1));
-    rate.error_fs = sqrt(rate.error_fs);
-    return rate;
+    return sum;
+}
+
+static const struct stretch *stretch_back(const struct waves *w, unsigned back)
+{
+    return &w->latest[(w->steady - 1 - back) % LATEST_STRETCHES];
+}
+
+/* Until the survey is done, all waves count the same. */
+static double weight_of(const struct waves *w, const struct stretch *stretch)
+{
+    return w->survey.state == SURVEY_DONE ? MAX(work_weight(work_of(&w->survey, stretch->first, stretch->count)), 1)
+                                          : (double)stretch->count;
+}
+
+static double time_of(const struct stretch *stretch)
+{
+    return stretch->to.time_fs - stretch->from.time_fs;
+}
+
+/* Where blocks differ, those of one wave end during several, so stretches may agree better by waves than by work. */
+static struct rate rate_of_latest(const struct waves *w, unsigned count)
+{
+    double time_fs = 0, work = 0, waves = 0, by_work = 0, by_waves = 0;
+    for (unsigned back = 0; back < count; back++) {
+        time_fs += time_of(stretch_back(w, back));
+        work += weight_of(w, stretch_back(w, back));
+        waves += (double)stretch_back(w, back)->count;
+    }
+    for (unsigned back = 0; back < count; back++) {
+        const struct stretch *stretch = stretch_back(w, back);
+        by_work += pow(time_of(stretch) / time_fs * work / weight_of(w, stretch) - 1, 2);
+        by_waves += pow(time_of(stretch) / time_fs * waves / (double)stretch->count - 1, 2);
+    }
+    return (struct rate){time_fs / work, time_fs / work * sqrt(MIN(by_work, by_waves) / MAX(count * (count - 1), 1)),
+                         work};
 }
 
 /* Early stretches that disagree with at least three later ones were not steady yet. */
-static struct rate rate_of(const struct phase *phase)
+static unsigned steady_count(const struct waves *w)
 {
-    unsigned count = MIN(phase->count, LATEST_STRETCHES);
-    struct rate rate = rate_of_latest(phase, count);
-    while (count > 3 && rate.error_fs > AGREEMENT * rate.block_fs)
-        rate = rate_of_latest(phase, --count);
-    return rate;
+    unsigned count = MIN(w->steady, LATEST_STRETCHES), best = count;
+    for (; count >= 3; count--)
+        if (rate_of_latest(w, count).error_fs < rate_of_latest(w, best).error_fs * 2 / 3)
+            best = count;
+    return best;
 }
 
-/* What the last skip costs for each block, given all that was measured since. */
-static struct rate rate_of_skip(const struct sample *s)
+/* The share by which the rate has moved from the first of the latest stretches to the last. */
+static double drift_of(const struct waves *w, unsigned count)
 {
-    struct rate before = s->before, after = s->phase.count ? rate_of(&s->phase) : before;
-    if (s->ends_at_change) /* the blocks after it are of another kind */
-        after = before;
-    double block_fs =
-        (before.block_fs * before.blocks + after.block_fs * after.blocks) / MAX(before.blocks + after.blocks, 1);
-    return (struct rate){block_fs,
-                         LEAST_ERROR * block_fs + MAX(fabs(after.block_fs - before.block_fs) / 2, before.error_fs), 0};
+    const struct stretch *first = stretch_back(w, count - 1), *last = stretch_back(w, 0);
+    double ratio = time_of(last) / time_of(first);
+    return MIN(fabs(ratio * weight_of(w, first) / weight_of(w, last) - 1),
+               fabs(ratio * (double)first->count / (double)last->count - 1));
 }
 
-static double new_bytes(const struct sample *s, const uint64_t *row)
+/* Of the waves that were left out last, given all that was measured since. */
+static struct rate rate_of_skip(const struct waves *w)
 {
-    return (double)row[DRAM_READ_BYTES] + (double)row[L2_WRITE_SECTORS] * s->machine->sector_size;
+    struct rate before = w->before,
+                after = w->steady && !w->ends_at_change ? rate_of_latest(w, steady_count(w)) : before;
+    double fs = (before.fs * before.work + after.fs * after.work) / MAX(before.work + after.work, 1);
+    return (struct rate){fs, LEAST_ERROR * fs + MAX(fabs(after.fs - before.fs) / 2, 2 * before.error_fs), w->just_left};
 }
 
-/* How many blocks may be left out now. The last ones run, so that the tail and what stays in L2 are right. A large
- * launch is measured again half way; one whose rate has changed, more often. */
-static uint64_t choose_skip(const struct sample *s, uint64_t next, uint64_t tail)
+struct rate waves_charge(const struct waves *w)
 {
-    struct rate rate = rate_of(&s->phase);
-    uint64_t spare = s->blocks - next - MIN(s->blocks - next, tail);
-    bool is_brief = s->phase.count == 2 && rate.blocks * rate.block_fs < (double)LONG_PHASE_NS * FS_PER_NS;
-    if (s->phase.count < 2 || rate.error_fs > AGREEMENT * rate.block_fs / (is_brief ? 2 : 1))
-        return 0;
-    if (s->skipped && fabs(rate.block_fs - s->before.block_fs) > 3 * AGREEMENT * rate.block_fs)
-        spare = MIN(spare, s->blocks / 8);
-    else if (!s->skipped && (double)spare > LARGE_SKIP * rate.blocks)
-        spare /= 2;
-    return MIN(spare, INT32_MAX) / s->wave * s->wave;
+    struct rate last = rate_of_skip(w);
+    return (struct rate){w->time_fs + last.work * last.fs, w->error_fs + last.work * last.error_fs,
+                         work_weight(w->left)};
 }
 
-static void leave_out(struct sample *s, uint64_t count, const uint64_t *now, double stretch)
+double waves_scale(const struct waves *w, bool by_lines)
 {
-    struct rate last = rate_of_skip(s);
-    s->more_fs += (double)s->just_skipped * last.block_fs;
-    s->error_fs += (double)s->just_skipped * last.error_fs;
-    s->before = rate_of(&s->phase);
-    s->phase.count = 0;
-    s->skipped += s->just_skipped = count;
-    for (int i = 0; i < COUNTER_COUNT; i++)
-        s->more[i] += (double)count * (double)(now[i] - s->from[i]) / stretch;
-    /* While L2 is still filling nothing is written back, but what the blocks left out write would be. */
-    double written = (double)(now[L2_WRITE_SECTORS] - s->from[L2_WRITE_SECTORS]) * s->machine->sector_size / stretch;
-    double room = s->machine->l2_size * s->machine->l2_dirty_share;
-    if ((double)now[L2_WRITE_SECTORS] * s->machine->sector_size < 2 * room && written * (double)s->blocks > 2 * room)
-        s->more[DRAM_WRITE_BYTES] +=
-            (double)count * fmax(written - (double)(now[DRAM_WRITE_BYTES] - s->from[DRAM_WRITE_BYTES]) / stretch, 0);
+    struct work all = w->account ? work_of(&w->survey, 0, w->survey.wave_count) : (struct work){0};
+    double total = (double)(by_lines && all.lines ? all.lines : all.instructions),
+           left = (double)(by_lines && all.lines ? w->left.lines : w->left.instructions);
+    return left > 0 ? total / MAX(total - left, 1) : 1;
 }
 
-/* Whether much of the launch's traffic is writes that L2 still has room for, but will not have to the end. */
-static bool awaits_write_backs(const struct sample *s, uint64_t next, const uint64_t *now)
+static bool is_like(uint64_t one, double mean)
 {
-    double written = (double)now[L2_WRITE_SECTORS] * s->machine->sector_size,
-           room = s->machine->l2_size * s->machine->l2_dirty_share;
-    return written > NOTABLE_WRITES * new_bytes(s, now) && written < room &&
-           (double)now[DRAM_WRITE_BYTES] < written / 2 && written / (double)next * (double)s->blocks > room;
+    return fabs((double)one - mean) <= LIKENESS * mean;
 }
 
-/* Adds the stretch that ends here to the phase if it is steady. Returns how many blocks to leave out. */
-static uint64_t end_stretch(struct sample *s, uint64_t next, const uint64_t *now, uint64_t now_fs)
+/* How many of the next waves, up to `most`, are like those from `first` on that were measured. Blocks may differ by
+ * chance, so it is enough that a wave is so together with its neighbour. */
+static uint64_t count_alike(const struct survey *survey, uint64_t first, uint64_t next, uint64_t most)
 {
-    const struct machine *m = s->machine;
-    double stretch = (double)(next - s->from_block), block_fs = (double)(now_fs - s->from_fs) / stretch;
-    double block_bytes = (new_bytes(s, now) - new_bytes(s, s->from)) / stretch,
-           caches = m->l2_size * m->l2_partitions / (2 * m->l2_partitions - 1) + m->l3_size; /* copies take the rest */
-    bool ignores_l2 = block_bytes < QUIET_DRAM * m->dram_bandwidth * block_fs * 1e-15 ||
-                      block_bytes * (double)s->blocks < caches * 3 / 4;
-    if (!s->from_block || !(ignores_l2 || (new_bytes(s, now) > caches && !awaits_write_backs(s, next, now))))
-        return 0;
-    s->phase.blocks[s->phase.count % LATEST_STRETCHES] = stretch;
-    s->phase.block_fs[s->phase.count++ % LATEST_STRETCHES] = block_fs;
-    uint64_t count = choose_skip(
-        s, next, MAX(s->wave, ignores_l2 || s->flags & SAMPLE_IS_LAST ? 0 : (uint64_t)(caches / block_bytes)));
-    uint64_t measured = (uint64_t)rate_of(&s->phase).blocks, wanted = count;
-    if (count && s->source->evaluated_because && !s->source->has_effects && !s->is_checked) {
-        s->is_checked = true;
-        s->runs_in_full = !spot_check_all(s->source, s->wave);
-    }
-    if (s->runs_in_full)
-        return 0;
-    if (count && !s->source->has_effects && !(s->flags & SAMPLE_EVEN_BLOCKS))
-        count = spot_check(s->source, (struct block_range){next - MIN(measured, next), MIN(measured, next)},
-                           (struct block_range){next, count}, s->wave);
-    if (count) {
-        leave_out(s, count, now, stretch);
-        s->ends_at_change = count < wanted;
-        s->uneven |= s->ends_at_change || s->source->evaluated_because;
+    struct work measured = work_of(survey, first, next - first);
+    double instructions = (double)measured.instructions / (double)(next - first),
+           lines = (double)measured.lines / (double)(next - first);
+    uint64_t count = 0;
+    for (; count < most; count++) {
+        struct work pair = work_of(survey, next + count - 1, 2);
+        if (!is_like(pair.instructions, 2 * instructions) || !is_like(pair.lines, 2 * lines))
+            break;
     }
     return count;
 }
 
-static uint64_t skip(struct gpu_sampler *sampler, struct gpu_launch *launch, uint64_t now_fs, struct diag *diag)
+/* The last waves run: so many that the longest block ends within them, and that L2 is left with the right data. */
+static uint64_t tail_of(const struct waves *w, const struct reading *from, const struct reading *to, uint64_t measured)
 {
-    struct sample *s = (struct sample *)sampler;
-    uint64_t next = launch->next_block, now[COUNTER_COUNT] = {0};
-    s->from_fs = next ? s->from_fs : now_fs;
-    if (next < s->until_block)
+    double wave_bytes = account_new_bytes(w->account, from, to) / (double)measured,
+           for_caches = w->account->is_last ? 0 : account_cache_bytes(w->account) / MAX(wave_bytes, 1);
+    bool is_whole = w->survey.blocks % w->survey.wave == 0;
+    return (uint64_t)MIN(ceil(MAX(MAX(w->survey.longest - 1, 1), for_caches)), (double)w->survey.wave_count) +
+           !is_whole * (w->survey.longest > 1.25);
+}
+
+/* Counts go by the stretches from `since` on, since the earlier ones still bring in the data that all blocks share. */
+static void leave_out(struct waves *w, uint64_t next, uint64_t count, const struct stretch *since, struct rate rate)
+{
+    const struct stretch *last = stretch_back(w, 0);
+    const struct reading *from = &since->from, *to = &last->to;
+    uint64_t measured = last->first + last->count - since->first;
+    const struct machine *m = w->account->machine;
+    struct rate so_far = waves_charge(w);
+    struct work work = work_of(&w->survey, next, count);
+    w->time_fs = so_far.fs;
+    w->error_fs = so_far.error_fs;
+    w->before = rate;
+    w->just_left = work_weight(work);
+    w->left.instructions += work.instructions;
+    w->left.lines += work.lines;
+    w->steady = 0;
+    double times = w->just_left / MAX(work_weight(work_of(&w->survey, since->first, measured)), 1),
+           written = account_written_bytes(w->account, from, to);
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        w->counts[i] += (to->counts[i] - from->counts[i]) * times;
+    /* While L2 is still filling nothing is written back, but what does not fit in the end is. */
+    double unwritten = written - (to->counts[DRAM_WRITE_BYTES] - from->counts[DRAM_WRITE_BYTES]);
+    if (written * (double)w->survey.wave_count > 1.5 * m->l2_size * m->l2_dirty_share * (double)measured)
+        w->counts[DRAM_WRITE_BYTES] += MAX(unwritten, 0) * times;
+}
+
+/* Returns how many waves to leave out from `next` on. A long launch is measured again on the way, and more often if
+ * data steers it or its rate has changed. */
+static uint64_t choose_skip(struct waves *w, uint64_t next)
+{
+    struct survey *survey = &w->survey;
+    unsigned count = steady_count(w);
+    const struct stretch *first = stretch_back(w, count - 1), *last = stretch_back(w, 0);
+    struct rate rate = rate_of_latest(w, count);
+    uint64_t measured = last->first + last->count - first->first;
+    bool confirms = w->just_left > 0 && fabs(rate.fs - w->before.fs) < LEAST_ERROR * rate.fs;
+    if (count < 3u - confirms || rate.error_fs > AGREEMENT * rate.fs || survey->wave_count - next < 2 ||
+        drift_of(w, count) > MOST_DRIFT)
         return 0;
-    s->until_block += s->wave;
-    if (now_fs < s->from_fs + (uint64_t)SHORTEST_STRETCH_NS * FS_PER_NS)
+    if (survey->state == SURVEY_OPEN && survey->wave_count - next > next) /* else it would cost more than it saves */
+        survey_run_blocks(survey);
+    rate = rate_of_latest(w, count);
+    if (survey->state != SURVEY_DONE || rate.error_fs > AGREEMENT * rate.fs)
         return 0;
-    gpu_update_counters(launch);
-    counters_add(now, launch->counters);
-    if (s->profile)
-        profile_sum(s->profile, now);
-    uint64_t count = end_stretch(s, next, now, now_fs);
+    uint64_t tail = tail_of(w, &first->from, &last->to, measured),
+             most = survey->wave_count - MIN(next + tail, survey->wave_count);
+    if (w->just_left > 0 && fabs(rate.fs - w->before.fs) > 3 * LEAST_ERROR * rate.fs)
+        most = MIN(most, survey->wave_count / 8);
+    else if (most > LARGE_SKIP * measured)
+        most = MIN(most, survey->wave_count / (survey->source->evaluated_because ? LEAST_PHASES_IF_STEERED : 2));
+    uint64_t alike = count_alike(survey, MAX(first->first, next - MIN(next, measured + 1)), next,
+                                 MIN(most, INT32_MAX / survey->wave));
+    if (alike) {
+        leave_out(w, next, alike, stretch_back(w, (count - 1) / 2), rate);
+        w->ends_at_change = alike < most;
+    }
+    return alike;
+}
+
+/* The wave before `next` has started, at `mean_fs` on average. Returns how many waves to leave out. */
+static uint64_t end_wave(struct waves *w, uint64_t next, double mean_fs, uint64_t now_fs)
+{
+    struct stretch *open = &w->open;
+    bool begins = !w->stretch_waves++;
+    if (!begins && mean_fs - open->from.time_fs < SHORTEST_STRETCH_FS)
+        return 0;
+    account_read(w->account, now_fs, &open->to);
+    open->to.time_fs = mean_fs;
+    open->count = next - 1 - open->first;
+    bool counts = !begins && (open->first || mean_fs - open->from.time_fs > LONG_STRETCH_FS) &&
+                  account_is_warm(w->account, &open->from, &open->to,
+                                  (double)(w->survey.wave_count - next) / (double)open->count);
+    if (counts)
+        w->latest[w->steady++ % LATEST_STRETCHES] = *open;
+    uint64_t left_out = counts ? choose_skip(w, next) : 0;
+    open->from = open->to;
+    open->first = next - 1;
+    w->stretch_waves = !left_out;
+    return left_out;
+}
+
+uint64_t waves_skip(struct waves *w, uint64_t now_fs, struct diag *diag)
+{
+    const struct gpu_launch *launch = w->account->launch;
+    uint64_t next = launch->next_block, wave = w->survey.wave, count = 0;
+    if (next && next % wave == 0) {
+        count = wave * end_wave(w, next / wave, w->starts_fs / (double)wave, now_fs);
+        w->starts_fs = 0;
+    }
+    w->starts_fs += (double)now_fs + w->account->time_fs;
     if (count && launch->source->has_effects)
         part_run(launch->source, next, (uint32_t)count, 0, NULL, diag);
-    memcpy(s->from, now, sizeof now);
-    s->from_block = next + count;
-    s->from_fs = now_fs;
-    s->until_block = s->from_block + s->wave;
     return count;
-}
-
-struct sample *sample_create(struct gpu_launch *launch, const struct machine *machine, const struct profile *profile,
-                             unsigned flags)
-{
-    uint64_t blocks = op_product(launch->source->launch.grid),
-             wave = launch->occupancy.blocks * (uint64_t)machine->sm_count;
-    if (!launch->source->independent || op_product(launch->source->launch.cluster) > 1 || blocks < FEWEST_WAVES * wave)
-        return NULL;
-    struct sample *s = NEW(struct sample);
-    *s = (struct sample){{skip},        machine, profile, blocks, wave, .until_block = wave, .source = launch->source,
-                         .flags = flags};
-    launch->sampler = &s->sampler;
-    return s;
-}
-
-void sample_destroy(struct sample *s)
-{
-    free(s);
-}
-
-bool sample_extrapolate(const struct sample *s, const uint64_t *counters, struct extrapolation *out)
-{
-    struct rate last = rate_of_skip(s);
-    *out = (struct extrapolation){(uint64_t)(s->more_fs + (double)s->just_skipped * last.block_fs),
-                                  (s->error_fs + (double)s->just_skipped * last.error_fs) / FS_PER_NS,
-                                  {0}};
-    for (int i = 0; i < COUNTER_COUNT; i++) {
-        bool by_rate = counter_follows_caches(i) || s->uneven;
-        out->factors[i] = by_rate ? 1 + s->more[i] / (double)MAX(counters[i], 1)
-                                  : (double)s->blocks / (double)(s->blocks - s->skipped);
-    }
-    return s->skipped;
 }

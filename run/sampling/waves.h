@@ -1,24 +1,44 @@
-/* --fast: leaves whole waves of blocks out of a launch once it has reached a steady state, and extrapolates. */
+/* Leaves out whole waves of blocks. A wave is as many as the card holds at once. */
 #pragma once
 
-#include "run/profile/profile.h"
+#include "run/sampling/account.h"
+#include "run/sampling/survey.h"
 
-enum sample_flag {
-    SAMPLE_IS_LAST = 1 << 0,     /* no launch follows, so what stays in L2 does not matter */
-    SAMPLE_EVEN_BLOCKS = 1 << 1, /* any stretch of blocks is known to do as much as another */
+enum { LATEST_STRETCHES = 8 };
+
+/* Some waves in a row that were simulated. */
+struct stretch {
+    uint64_t first, count;
+    struct reading from, to;
 };
 
-/* Attaches itself to a launch that has just started. NULL if the launch cannot gain from it. */
-struct sample *sample_create(struct gpu_launch *launch, const struct machine *machine, const struct profile *profile,
-                             unsigned flags);
-void sample_destroy(struct sample *sample);
-
-/* What the blocks that were left out add. */
-struct extrapolation {
-    uint64_t time_fs;
-    double error_ns;
-    double factors[COUNTER_COUNT];
+/* The time for a unit of work, and the work that it was measured on. */
+struct rate {
+    double fs, error_fs, work;
 };
 
-/* False if none was left out. `counters` are those of the simulated blocks. */
-bool sample_extrapolate(const struct sample *sample, const uint64_t *counters, struct extrapolation *out);
+struct waves {
+    struct account *account;
+    struct survey survey;
+    double starts_fs;                  /* the sum of the present wave's starts so far */
+    uint64_t stretch_waves, last_wave; /* that have started since the open stretch did; the one before the present */
+    struct stretch open, latest[LATEST_STRETCHES];
+    unsigned steady;     /* stretches since waves were last left out, of which `latest` has the last */
+    struct rate before;  /* those */
+    double just_left;    /* their work */
+    bool ends_at_change; /* the waves after them are of another kind */
+    struct work left;    /* all that was left out */
+    double time_fs, error_fs, counts[COUNTER_COUNT]; /* of that; the first two lack `just_left` */
+};
+
+/* False if the launch has too few. Free it either way, with survey_free. */
+bool waves_start(struct waves *waves, struct account *account);
+
+/* Call it before each block starts. Returns how many blocks to leave out first. */
+uint64_t waves_skip(struct waves *waves, uint64_t now_fs, struct diag *diag);
+
+/* What the waves that were left out take. */
+struct rate waves_charge(const struct waves *waves);
+
+/* All waves' work against that of the simulated ones, in instructions or in lines. */
+double waves_scale(const struct waves *waves, bool by_lines);

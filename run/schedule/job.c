@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#include "run/sampling/scale_down.h"
 #include "sim/process.h"
+
+#define CACHES_SHARE 0.1 /* of a launch's time, in which HBM could fill the caches */
 
 static void add_job(struct session *session, struct job *job, uint64_t start_fs)
 {
@@ -23,20 +24,6 @@ static void register_filters(struct session *session, struct job *job, uint64_t 
     job->registration = NEW(struct registration);
     units_register(session->units, job->registration, job->placement->filters, start_fs, job->launch.counters);
     gpu_add_agent(session->gpu, &job->registration->agent);
-}
-
-static void start_profile(struct session *session, struct job *job, const struct op_source *source)
-{
-    profile_destroy(job->profile);
-    if (!job->is_estimate && (session->options->lines || session->recorder))
-        job->profile = profile_create(source->program, session->buffers, session->machine, session->recorder,
-                                      session->options->detail);
-}
-
-static void mark_sampled(struct launch_facts *facts, uint64_t simulated_blocks)
-{
-    facts->is_sampled = true;
-    facts->simulated_blocks = simulated_blocks;
 }
 
 static void start_flow(struct session *session, struct job *job, const struct launch_facts *facts, uint64_t start_fs)
@@ -71,40 +58,15 @@ bool job_start_repeated(struct session *session, struct job *job, uint64_t start
     return true;
 }
 
-static enum scale_down_outcome start_scaled_down(struct session *session, struct job *job, struct op_source *source,
-                                                 uint64_t start_fs)
-{
-    struct estimate estimate;
-    if (session->overlaps || session->recorder || gpu_memory(session->gpu)->has_host_pages ||
-        (job->placement && job->placement->filters))
-        return SCALE_DOWN_UNSUITED;
-    enum scale_down_outcome outcome =
-        scale_down_run(source, session->machine, session->options->max_cycles, job->profile, &estimate);
-    if (outcome != SCALE_DOWN_DONE) {
-        start_profile(session, job, source);
-        return outcome;
-    }
-    job->ignores_caches = true;
-    mark_sampled(&estimate.facts, estimate.simulated_blocks);
-    if (job->profile)
-        profile_describe(job->profile, &job->details, job->arena);
-    estimate.facts.error_ns = estimate.error_ns;
-    job_start_known(session, job, &estimate.facts, start_fs);
-    return outcome;
-}
-
 bool job_start_launch(struct session *session, struct job *job, struct op_source *source, uint64_t start_fs,
                       struct diag *diag)
 {
     const struct run_options *options = session->options;
     if (!options->max_cycles && !time_limit_check_grid(&source->launch, diag))
         return false;
-    start_profile(session, job, source);
-    enum scale_down_outcome outcome = (options->fast || job->is_estimate) && machine_can_sample(session->machine)
-                                          ? start_scaled_down(session, job, source, start_fs)
-                                          : SCALE_DOWN_RUN_IN_FULL;
-    if (outcome == SCALE_DOWN_DONE)
-        return true;
+    if (!job->is_estimate && (options->lines || session->recorder))
+        job->profile =
+            profile_create(source->program, session->buffers, session->machine, session->recorder, options->detail);
     job->launch = (struct gpu_launch){.source = source,
                                       .observer = profile_observer(job->profile),
                                       .priority = job->priority,
@@ -115,8 +77,11 @@ bool job_start_launch(struct session *session, struct job *job, struct op_source
         return false;
     if (job->placement && job->placement->filters)
         register_filters(session, job, start_fs);
-    if (outcome == SCALE_DOWN_UNSUITED && !session->overlaps) /* waves that are left out would hold no SMs */
-        job->sample = sample_create(&job->launch, session->machine, job->profile, job->is_last ? SAMPLE_IS_LAST : 0);
+    /* What is left out would hold no SMs against other launches. */
+    if ((options->fast || job->is_estimate) && machine_can_sample(session->machine) && !session->overlaps)
+        job->sample = sample_create(&job->launch, gpu_memory(session->gpu), session->machine, job->profile,
+                                    (job->is_last || options->cold ? SAMPLE_IS_LAST : 0) |
+                                        (job->is_estimate ? SAMPLE_IS_ROUGH : 0));
     add_job(session, job, job->launch.start_fs);
     if (source->launch.code)
         job->details.code = arena_printf(job->arena, "%s", source->launch.code);
@@ -162,28 +127,55 @@ void job_start_copy(struct session *session, struct job *job, const struct job *
     job->facts.original = original->facts.is_copy ? original->facts.original : original->place;
 }
 
-/* The blocks that were left out take their time now, as a flow. */
+enum { MOST_SERVED = 4 };
+
+/* A port's time grows with what it serves. */
+static void scale_peaks(struct launch_facts *facts, const double *factors)
+{
+    static const enum counter served[PORT_KINDS][MOST_SERVED] = {
+        [PORT_GROUP] = {L2_READ_SECTORS, L2_WRITE_SECTORS, L2_ATOMIC_SECTORS, L2_REDUCE_SECTORS},
+        [PORT_BRIDGE] = {BRIDGE_BUSY},
+        [PORT_SLICE] = {L2_BUSY},
+        [PORT_ATOMICS] = {L2_ATOMIC_SECTORS, L2_REDUCE_SECTORS, L2_WRITE_SECTORS},
+        [PORT_CHANNEL] = {DRAM_READ_BYTES, DRAM_WRITE_BYTES},
+        [PORT_HOST_LINK] = {HOST_READ_BYTES, HOST_WRITE_BYTES},
+        [PORT_DRIVER] = {PAGE_FAULTS}};
+    for (int kind = 0; kind < PORT_KINDS; kind++) {
+        double before = 0, after = 0;
+        for (const enum counter *each = served[kind]; each < served[kind] + MOST_SERVED && *each; each++) {
+            before += (double)facts->counters[*each];
+            after += (double)facts->counters[*each] * factors[*each];
+        }
+        facts->peaks_fs[kind] = (uint64_t)((double)facts->peaks_fs[kind] * after / MAX(before, 1));
+    }
+}
+
+/* What was left out takes its time now, as a flow. */
 static void extrapolate(struct session *session, struct job *job)
 {
+    const struct machine *m = session->machine;
     struct launch_facts *facts = &job->facts;
+    uint64_t *counters = facts->counters, read_bytes = counters[DRAM_READ_BYTES],
+             write_bytes = counters[DRAM_WRITE_BYTES];
     struct extrapolation more;
-    if (!sample_extrapolate(job->sample, facts->counters, &more))
+    if (!sample_extrapolate(job->sample, counters, &more))
         return;
-    uint64_t read_bytes = facts->counters[DRAM_READ_BYTES], write_bytes = facts->counters[DRAM_WRITE_BYTES];
+    scale_peaks(facts, more.factors);
     for (int i = 0; i < COUNTER_COUNT; i++)
-        facts->counters[i] = (uint64_t)rint((double)facts->counters[i] * more.factors[i]);
+        counters[i] = (uint64_t)rint((double)counters[i] * more.factors[i]);
     if (job->profile)
         profile_scale(job->profile, more.factors);
-    double stretch = 1 + (double)more.time_fs / (double)(job->launch.end_fs - facts->start_fs);
-    double traffic = (double)(facts->counters[DRAM_READ_BYTES] + facts->counters[DRAM_WRITE_BYTES]) /
-                     (double)MAX(read_bytes + write_bytes, 1);
-    for (int kind = 0; kind < PORT_KINDS; kind++)
-        facts->peaks_fs[kind] = (uint64_t)((double)facts->peaks_fs[kind] * (kind == PORT_CHANNEL ? traffic : stretch));
+    /* What is written back for that part may need more time than was measured. */
+    double bytes = (double)(counters[DRAM_READ_BYTES] + counters[DRAM_WRITE_BYTES]), caches = m->l2_size + m->l3_size;
+    uint64_t simulated_fs = job->launch.end_fs - facts->start_fs,
+             time_fs =
+                 MAX(simulated_fs + more.time_fs, m->dram_ideal != 0 ? 0 : fs_from_seconds(bytes / m->dram_bandwidth));
     facts->error_ns = more.error_ns;
-    job->flows = true;
-    mark_sampled(facts, job->launch.ended_blocks);
-    flow_start(&job->flow, job->launch.end_fs, more.time_fs, facts->counters[DRAM_READ_BYTES] - read_bytes,
-               facts->counters[DRAM_WRITE_BYTES] - write_bytes, false);
+    facts->is_sampled = job->flows = true;
+    facts->simulated_blocks = job->launch.ended_blocks;
+    job->ignores_caches = bytes > caches && caches / m->dram_bandwidth < CACHES_SHARE * (double)time_fs * 1e-15;
+    flow_start(&job->flow, job->launch.end_fs, time_fs - simulated_fs, counters[DRAM_READ_BYTES] - read_bytes,
+               counters[DRAM_WRITE_BYTES] - write_bytes, false);
     gpu_add_agent(session->gpu, &job->flow.agent);
 }
 

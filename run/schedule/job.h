@@ -5,7 +5,7 @@
 #include "run/offload/offload.h"
 #include "run/profile/profile.h"
 #include "run/result/result.h"
-#include "run/sampling/waves.h"
+#include "run/sampling/sample.h"
 #include "run/schedule/power_limit.h"
 #include "run/schedule/rounds.h"
 #include "run/schedule/session.h"
@@ -27,7 +27,7 @@ struct job {
     struct flow flow;              /* an exchange, or time that is not simulated */
     bool flows, ended, is_powered; /* is_powered: it has been held to the power limit */
     bool is_last;                  /* of a plan's tasks */
-    bool ignores_caches;           /* its facts come from a scale model, which starts empty */
+    bool ignores_caches;           /* it was sampled, and is so long that what it finds in them hardly matters */
     struct launch_facts facts;
     struct launch_details details;
     struct arena *arena; /* where those go */

@@ -20,8 +20,8 @@ struct runner {
     struct diag *diag;
 };
 
-/* The first round meets other caches than the rest, so the second is simulated too; but not a launch that ran
- * on a scale model, nor those after it, which meet the same caches in every round. */
+/* The first round meets other caches than the rest, so the second is simulated too; but not a launch that
+ * ignores the caches, nor those after it, which meet the same caches in every round. */
 static bool is_copy(const struct runner *r, size_t index)
 {
     const struct task *task = &r->plan->tasks.at[index];

@@ -331,8 +331,8 @@ static bool run(struct op_source *source, unsigned threads, uint64_t max_pulls, 
                                .max_pulls = max_pulls,
                                .checked_s = host_seconds(),
                                .failed_block = UINT64_MAX};
-    bool shares =
-        source->independent && !observer && !source->launch.cooperative && op_product(source->launch.grid) >= 16;
+    bool shares = source->independent && (!observer || observer->is_reentrant) && !source->launch.cooperative &&
+                  op_product(source->launch.grid) >= 16;
     team_run(shares ? MIN(threads, TEAM_MAX) : 1, run_member, &work);
     if (work.failure.status)
         diag_set(diag, work.failure.status, NOWHERE, "%s", work.failure.message);

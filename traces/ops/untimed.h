@@ -7,9 +7,10 @@
 struct untimed_observer {
     bool (*batch)(struct untimed_observer *self, uint64_t block, unsigned warp, const struct op_batch *batch,
                   struct diag *diag);
+    bool is_reentrant; /* it may be called on several threads at once, which batch->worker tells apart */
 };
 
-/* With no observer, independent blocks are shared among `threads`. A launch that takes more than `max_pulls`
+/* Independent blocks are shared among `threads`, if the observer allows. A launch that takes more than `max_pulls`
  * batches is stopped; with 0, traces/ops/time_limit.h sets the limit. */
 bool untimed_run(struct op_source *source, unsigned threads, uint64_t max_pulls, struct untimed_observer *observer,
                  struct diag *diag);

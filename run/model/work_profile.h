@@ -20,13 +20,12 @@ struct trail {
 struct work_profile {
     struct op_source *source;
     uint64_t blocks;
-    float *work;                /* of each block */
-    double all_work, most_work; /* of all blocks, and of one */
+    float *work; /* of each block */
+    double all_work;
     double work_spread;         /* the standard deviation over the mean */
     double lines;               /* that all blocks' global accesses touch */
     VEC(struct trail *) trails; /* for each pattern */
     uint32_t longest;           /* the most work of one warp */
-    bool faults;                /* a block was seen to fault or hang */
 };
 
 /* False if the launch has less work than `least_work`, or if a block follows no pattern. Free it either way. */

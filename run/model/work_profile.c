@@ -1,4 +1,4 @@
-#include "run/sampling/work_profile.h"
+#include "run/model/work_profile.h"
 
 #include <math.h>
 
@@ -66,8 +66,7 @@ static const struct trail *find_trail(struct tracker *t, uint64_t block)
     t->trail = NEW(struct trail);
     bool learned = o->source->learn_block(o->source, block, &t->learner) >= 0;
     VEC_PUSH(o->trails, t->trail);
-    o->faults |= !part_run(o->source, block, 1, MOST_TOUCHES, NULL, &(struct diag){0});
-    return learned && !o->faults ? t->trail : NULL;
+    return learned && part_run(o->source, block, 1, MOST_TOUCHES, NULL, &(struct diag){0}) ? t->trail : NULL;
 }
 
 static bool weigh_blocks(struct work_profile *o, struct tracker *t, double least_work)
@@ -83,7 +82,6 @@ static bool weigh_blocks(struct work_profile *o, struct tracker *t, double least
         if (!trail)
             return false;
         o->all_work += o->work[block] = (float)trail->work;
-        o->most_work = MAX(o->most_work, trail->work);
         o->lines += (double)trail->touches.count;
         squares += trail->work * trail->work;
     }

@@ -1,4 +1,4 @@
-#include "run/sampling/set_sampling.h"
+#include "run/model/set_sampling.h"
 
 #include <math.h>
 

@@ -1,11 +1,9 @@
-#include "run/sampling/scale_model.h"
+#include "run/model/scale_model.h"
 
 #include <math.h>
 
-#include "run/sampling/set_sampling.h"
+#include "run/model/set_sampling.h"
 
-#define LITTLE_SHARING 1.5
-#define WHOLE_LINES 0.85
 #define EVEN_WORK 0.02
 enum { FEWEST_FULL_SMS = 32 };
 
@@ -86,10 +84,9 @@ void scale_model_make(struct scale_model *model, const struct work_profile *o, c
     struct machine *m = memcpy(&model->machine, full, sizeof *full);
     double share = sm_count / full->sm_count;
     uint64_t count = ceil_div(o->blocks * sm_count, (uint64_t)full->sm_count), *picks = xcalloc(count, sizeof *picks),
-             own[COUNTER_COUNT], *all = model->traffic;
-    model->scale =
-        o->all_work / (runs && o->work_spread < EVEN_WORK ? pick_runs(o, runs, picks, count)
-                                                          : pick_blocks(o, full->sm_count / sm_count, picks, count));
+             own[COUNTER_COUNT], all[COUNTER_COUNT];
+    model->scale = o->all_work / (o->work_spread < EVEN_WORK ? pick_runs(o, runs, picks, count)
+                                                             : pick_blocks(o, full->sm_count / sm_count, picks, count));
     model->picked = wrapper_of_blocks(o->source, picks, (uint32_t)count);
     m->sm_count = sm_count;
     m->power_limit = 0;
@@ -100,17 +97,6 @@ void scale_model_make(struct scale_model *model, const struct work_profile *o, c
     set_sampled_traffic(o, m, picks, count, (uint64_t)resident * sm_count, own);
     model->more_reads = MAX((double)own[DRAM_READ_BYTES] * model->scale / (double)MAX(all[DRAM_READ_BYTES], 1), 1);
     shrink_hbm(m, share, model->more_reads);
-    model->true_to_scale =
-        model->more_reads < LITTLE_SHARING && (double)(all[L2_READ_SECTORS] + all[L2_WRITE_SECTORS]) * m->sector_size >
-                                                  WHOLE_LINES * (double)all[L2_REQUESTS] * m->line_size;
-}
-
-void scale_model_share_reads(struct scale_model *model, uint64_t read, uint64_t reached)
-{
-    model->unshared = reached ? (double)reached / (double)read : 1;
-    model->machine.group_read_bandwidth /= model->unshared;
-    model->machine.slice_bandwidth /= model->unshared;
-    model->machine.l2_request_cycles *= model->unshared;
 }
 
 void scale_model_free(struct scale_model *model)
