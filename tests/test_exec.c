@@ -29,6 +29,16 @@ START_TEST(programs_pass_their_own_checks)
 }
 END_TEST
 
+/* All are timed, or all but the first only computed. */
+START_TEST(loops_of_equal_launches_give_the_right_results)
+{
+    struct outcome outcome = STRATA("exec", "tests/cuda/loops.cu", "-c", _i ? "1" : "1000");
+    assert_refused(outcome, 0, "all passed");
+    if (!_i)
+        assert_contains(outcome.output, "launches were copied");
+}
+END_TEST
+
 START_TEST(stream_0_can_be_the_thread_s_own)
 {
     assert_refused(STRATA("exec", "tests/cuda/capture.cu", "--nvcc", "--default-stream per-thread"), 0, "all passed");
@@ -175,6 +185,7 @@ void tests(TCase *all)
 {
     if (test_has_nvcc()) {
         tcase_add_loop_test(all, programs_pass_their_own_checks, 0, 6);
+        tcase_add_loop_test(all, loops_of_equal_launches_give_the_right_results, 0, 2);
         tcase_add_test(all, stream_0_can_be_the_thread_s_own);
         tcase_add_test(all, bad_calls_are_refused_and_a_fault_stays);
         tcase_add_test(all, events_report_the_simulated_time);

@@ -11,28 +11,46 @@ static void assert_close(const json_t *fast, const json_t *exact)
     assert_near(test_number(fast, "time_ns"), test_number(exact, "time_ns"),
                 MIN(test_number(fast, "error_estimate"), 0.03));
     assert_near(test_metric(fast, READ), test_metric(exact, READ), 0.03);
+    ck_assert(json_equal(json_object_get(test_first_launch(fast), "bound_by"),
+                         json_object_get(test_first_launch(exact), "bound_by")));
     assert_near(test_metric(fast, "smsp__inst_executed.sum"), test_metric(exact, "smsp__inst_executed.sum"), 0.01);
 }
 
-/* A machine with an L3 gets no scale model. */
 START_TEST(waves_are_left_out_of_a_stream)
 {
-    json_t *fast = RUN("stream", "-p", "n=33554432", "--set", "l3.size=1MiB", "--fast");
-    assert_close(fast, RUN("stream", "-p", "n=33554432", "--set", "l3.size=1MiB"));
+    json_t *fast = RUN("stream", "-p", "n=33554432", "--fast");
+    assert_close(fast, RUN("stream", "-p", "n=33554432"));
     ck_assert_double_lt(test_number(test_first_launch(fast), "simulated_blocks"), 32768 / 2.0);
 }
 END_TEST
 
-START_TEST(long_waves_run_on_a_scale_model)
+/* Each is one wave, so all its blocks run. */
+START_TEST(rounds_are_left_out_of_long_blocks)
 {
-    const char *name = _i ? "attention-flash" : "matmul-tensor", *size = _i ? "causal=1" : "k=1024";
-    json_t *fast = RUN(name, "-p", size, "--fast");
-    assert_close(fast, RUN(name, "-p", size));
-    ck_assert_double_lt(test_number(test_first_launch(fast), "simulated_blocks"), 1024 / 5.0);
+    static const char *const runs[][3] = {{"matmul-tensor", "m=1536", "k=4096"},
+                                          {"grad-norm", "n=200000000", "n=200000000"}};
+    const char *const *run = runs[_i];
+    assert_close(RUN(run[0], "-p", run[1], "-p", run[2], "--fast"), RUN(run[0], "-p", run[1], "-p", run[2]));
 }
 END_TEST
 
-START_TEST(the_lines_of_a_scale_model_add_up)
+/* Its launches hand their data on in an L2 that is so large. */
+START_TEST(later_launches_find_what_earlier_ones_left_in_l2)
+{
+#define LARGE_L2 "attention-naive", "-p", "seq=1024", "-p", "batch=1", "--set", "l2.size=640MiB"
+    assert_near(test_metric(RUN(LARGE_L2, "--fast"), READ), test_metric(RUN(LARGE_L2), READ), 0.03);
+}
+END_TEST
+
+/* The seventh tenth of the blocks do six times the work of the others. */
+START_TEST(waves_of_another_kind_are_not_left_out)
+{
+#define STEP "tests/large/skewed.yaml", "-p", "turns=4", "-p", "reach=1", "-p", "blocks=60000", "--set", "sm.count=16"
+    assert_close(RUN(STEP, "--fast"), RUN(STEP));
+}
+END_TEST
+
+START_TEST(sampled_lines_add_up)
 {
     json_t *fast = RUN("matmul-tensor", "--fast", "--lines"), *line;
     double read = 0;
@@ -94,12 +112,12 @@ START_TEST(a_long_block_that_data_hides_stops_sampling)
 }
 END_TEST
 
-/* The first prime that samples L2's sets is 19. */
-START_TEST(a_pitch_does_not_fool_the_sample_of_lines)
+START_TEST(what_left_out_blocks_write_reaches_hbm)
 {
     json_t *fast = RUN(rows_workload(19 * 128, 0, -1), "--fast");
     ck_assert(json_is_true(json_object_get(fast, "sampled")));
-    assert_near(test_metric(fast, "dram__bytes_write.sum"), 8 * 180000 * 128.0, 0.1);
+    assert_near(test_metric(fast, "dram__bytes_write.sum"),
+                test_metric(RUN(rows_workload(19 * 128, 0, -1)), "dram__bytes_write.sum"), 0.03);
 }
 END_TEST
 
@@ -112,11 +130,13 @@ END_TEST
 void tests(TCase *all)
 {
     tcase_add_test(all, waves_are_left_out_of_a_stream);
-    tcase_add_loop_test(all, long_waves_run_on_a_scale_model, 0, 2);
-    tcase_add_test(all, the_lines_of_a_scale_model_add_up);
+    tcase_add_loop_test(all, rounds_are_left_out_of_long_blocks, 0, 2);
+    tcase_add_test(all, later_launches_find_what_earlier_ones_left_in_l2);
+    tcase_add_test(all, waves_of_another_kind_are_not_left_out);
+    tcase_add_test(all, sampled_lines_add_up);
     tcase_add_test(all, a_fault_in_the_last_block_is_reported);
     tcase_add_test(all, one_long_block_stops_sampling);
     tcase_add_test(all, a_long_block_that_data_hides_stops_sampling);
-    tcase_add_test(all, a_pitch_does_not_fool_the_sample_of_lines);
+    tcase_add_test(all, what_left_out_blocks_write_reaches_hbm);
     tcase_add_test(all, blocks_that_wait_for_each_other_run_in_full);
 }

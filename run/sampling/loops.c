@@ -21,17 +21,31 @@ enum {
     FEW_WAVES = 4
 };
 
-static double slope_of(const struct round_count *counts, size_t count)
+#define ROUNDS COUNT_NONE
+
+/* Blocks that are in step make counts grow in bursts, which the first and the last reading alone would cut. */
+static double slope_of(const struct reading *readings, size_t count, enum counter counter)
 {
     double x = 0, y = 0, xx = 0, xy = 0, n = (double)count;
     for (size_t i = 0; i < count; i++) {
-        double time_fs = counts[i].time_fs - counts->time_fs, rounds = counts[i].rounds - counts->rounds;
+        double time_fs = readings[i].time_fs - readings->time_fs,
+               grown = readings[i].counts[counter] - readings->counts[counter];
         x += time_fs;
-        y += rounds;
+        y += grown;
         xx += time_fs * time_fs;
-        xy += time_fs * rounds;
+        xy += time_fs * grown;
     }
     return (n * xy - x * y) / (n * xx - x * x);
+}
+
+/* The last reading, as the slopes would have it. */
+static struct reading smoothed(const struct loops *l)
+{
+    const struct reading *from = l->readings.at;
+    struct reading to = VEC_LAST(l->readings);
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        to.counts[i] = from->counts[i] + slope_of(from, l->readings.count, i) * (to.time_fs - from->time_fs);
+    return to;
 }
 
 struct mean {
@@ -62,85 +76,89 @@ static double *find_paces(const struct loops *l)
     return paces;
 }
 
-static void charge(struct loops *l, const struct reading *to, double rounds, double slope, double error)
+static void charge(struct loops *l, const struct reading *to, double rounds, double time_fs, double error)
 {
-    double time_fs = rounds / slope;
     struct account *a = l->account;
-    double times = time_fs / (to->time_fs - l->from.time_fs), warps = 0;
-    bool writes = account_written_bytes(a, &l->from, to) > 0;
-    for (int i = 0; i < COUNTER_COUNT; i++)
-        a->counts[i] += i == DRAM_WRITE_BYTES && !writes ? 0 : (to->counts[i] - l->from.counts[i]) * times;
+    const struct reading *from = l->readings.at;
+    double times = time_fs / (to->time_fs - from->time_fs), warps = 0;
+    bool writes = account_written_bytes(a, from, to) > 0;
+    for (int i = ROUNDS + 1; i < COUNTER_COUNT; i++)
+        a->counts[i] += i == DRAM_WRITE_BYTES && !writes ? 0 : (to->counts[i] - from->counts[i]) * times;
     VEC_EACH (block, l->blocks)
         warps += block->warps;
     a->counts[WARP_CYCLES] += warps * time_fs * 1e-15 * a->launch->clock_hz;
     /* What those rounds read would have pushed older lines out, also if it was found in L2 this time. */
-    l->bytes_a_round = MAX(l->bytes_a_round, account_new_bytes(a, &l->from, to) * times / rounds);
+    l->bytes_a_round = MAX(l->bytes_a_round, account_new_bytes(a, from, to) * times / rounds);
     if (!writes)
         a->counts[DRAM_WRITE_BYTES] += (double)l2_age(a->l2, l->bytes_a_round * rounds / account_cache_bytes(a));
     a->time_fs += time_fs;
     a->error_fs += time_fs * error;
 }
 
-static void leave_out(struct loops *l, uint64_t now_fs, double slope, double error)
+/* How many times as long as was measured the blocks may move on. */
+static double find_reach(const struct loops *l, const struct reading *to, const double *paces)
 {
-    struct account *a = l->account;
-    struct reading to;
-    double *paces = find_paces(l), times = INFINITY, rounds = 0;
-    account_read(a, now_fs, &to);
+    const struct account *a = l->account;
+    const struct reading *from = l->readings.at;
+    double times = INFINITY, blocks = (double)op_product(a->launch->source->launch.grid);
     for (size_t i = 0; i < l->blocks.count; i++)
         times = MIN(times, (l->blocks.at[i].left - (double)LAST_ROUNDS) / MAX(paces[i], 1e-3));
-    bool is_warm = account_is_warm(
-        a, &l->from, &to, times * (double)op_product(a->launch->source->launch.grid) / (double)l->blocks.count);
-    if (!a->is_last && (!account_is_quiet(a, &l->from, &to) || account_written_bytes(a, &l->from, &to) > 0) &&
-        a->launch->next_block == op_product(a->launch->source->launch.grid)) /* L2 is to be left with the right data */
-        times -= account_cache_bytes(a) / MAX(account_new_bytes(a, &l->from, &to), 1);
-    double step_error = account_step_error(a, &l->from, &to);
-    if (times >= 0.5 && is_warm && (step_error <= MOST_STEP_ERROR || a->is_rough)) {
-        for (size_t i = 0; i < l->blocks.count; i++)
-            rounds += l->blocks.at[i].skip = (uint32_t)rint(paces[i] * times);
-        bool is_quiet = account_is_quiet(a, &l->from, &to);
-        double hit_rate = (to.counts[L2_READ_HITS] - l->from.counts[L2_READ_HITS]) /
-                          MAX(to.counts[L2_READ_SECTORS] - l->from.counts[L2_READ_SECTORS], 1);
-        error += is_quiet ? 0 : SHARING_ERROR * hit_rate;
-        l->slope = l->tries || !is_quiet ? 0 : slope;
-        gpu_skip_rounds(&l->blocks);
-        if (rounds > 0)
-            charge(l, &to, rounds, slope, LEAST_ERROR + error + step_error);
-    }
-    free(paces);
+    if (!account_is_warm(a, from, to, times * blocks / (double)l->blocks.count))
+        return 0;
+    bool fills_l2 = !account_is_quiet(a, from, to) || account_written_bytes(a, from, to) > 0;
+    if (fills_l2 && !a->is_last && (double)a->launch->next_block == blocks) /* it is to be left with the right data */
+        times -= account_cache_bytes(a) / MAX(account_new_bytes(a, from, to), 1);
+    return times;
 }
 
-static void begin_measuring(struct loops *l, uint64_t now_fs)
+static void leave_out(struct loops *l, double slope, double error)
 {
-    l->counts.count = l->first_blocks.count = 0;
-    VEC_EACH (block, l->blocks)
-        VEC_PUSH(l->first_blocks, *block);
-    account_read(l->account, now_fs, &l->from);
+    const struct account *a = l->account;
+    const struct reading *from = l->readings.at, to = smoothed(l);
+    double *paces = find_paces(l), times = find_reach(l, &to, paces), step_error = account_step_error(a, from, &to),
+           rounds = 0;
+    for (size_t i = 0; times >= 0.5 && (step_error <= MOST_STEP_ERROR || a->is_rough) && i < l->blocks.count; i++)
+        rounds += l->blocks.at[i].skip = (uint32_t)rint(paces[i] * times);
+    free(paces);
+    if (rounds == 0)
+        return;
+    bool is_quiet = account_is_quiet(a, from, &to);
+    double hit_rate = (to.counts[L2_READ_HITS] - from->counts[L2_READ_HITS]) /
+                      MAX(to.counts[L2_READ_SECTORS] - from->counts[L2_READ_SECTORS], 1);
+    l->slope = l->tries || !is_quiet ? 0 : slope;
+    gpu_skip_rounds(&l->blocks);
+    charge(l, &to, rounds, rounds / slope,
+           LEAST_ERROR + error + step_error + (is_quiet ? 0 : SHARING_ERROR * hit_rate));
 }
 
 static void measure(struct loops *l, uint64_t now_fs, double rounds)
 {
-    if (!l->counts.count)
-        begin_measuring(l, now_fs);
-    VEC_PUSH(l->counts, (struct round_count){(double)now_fs, rounds});
-    const struct round_count *counts = l->counts.at;
-    size_t count = l->counts.count;
-    double share = MIN(((double)now_fs - counts->time_fs) / ((double)MEASURING_NS * FS_PER_NS),
-                       (rounds - counts->rounds) / (MEASURED_ROUNDS * (double)l->blocks.count));
+    if (!l->readings.count) {
+        l->first_blocks.count = 0;
+        VEC_EACH (block, l->blocks)
+            VEC_PUSH(l->first_blocks, *block);
+    }
+    VEC_PUSH(l->readings, (struct reading){0});
+    struct reading *all = l->readings.at, *last = &VEC_LAST(l->readings);
+    size_t count = l->readings.count, half = count / 2;
+    account_read(l->account, now_fs, last);
+    last->counts[ROUNDS] = rounds;
+    double share = MIN((last->time_fs - all->time_fs) / ((double)MEASURING_NS * FS_PER_NS),
+                       (rounds - all->counts[ROUNDS]) / (MEASURED_ROUNDS * (double)l->blocks.count));
     if (share < 0.5 || count < FEWEST_READINGS)
         return;
-    double slope = slope_of(counts, count);
+    double slope = slope_of(all, count, ROUNDS);
     bool confirms = !l->tries && fabs(slope - l->slope) <= AGREEMENT / 2 * slope; /* which takes half as long */
     if (!confirms && share < ldexp(1, (int)l->tries))
         return;
-    double gap = fabs(confirms ? slope - l->slope
-                               : slope_of(counts, count / 2) - slope_of(counts + count / 2, count - count / 2)) /
-                 slope;
+    double gap =
+        fabs(confirms ? slope - l->slope : slope_of(all, half, ROUNDS) - slope_of(all + half, count - half, ROUNDS)) /
+        slope;
     if (gap <= AGREEMENT)
-        leave_out(l, now_fs, confirms ? (slope + l->slope) / 2 : slope, gap / 2);
+        leave_out(l, confirms ? (slope + l->slope) / 2 : slope, gap / 2);
     else
         l->tries = MIN(l->tries + 1, MOST_TRIES);
-    l->counts.count = l->entered_fs = 0;
+    l->readings.count = l->entered_fs = 0;
 }
 
 /* Whether the SMs that end their blocks first will get most of a last, small wave, which then takes much longer than
@@ -159,7 +177,7 @@ uint64_t loops_look(struct loops *l, uint64_t now_fs)
     if (launch->ended_blocks != l->ended_blocks || decides_last_wave(l->account) ||
         !gpu_read_loops(launch, &l->blocks)) {
         l->ended_blocks = launch->ended_blocks;
-        l->counts.count = l->entered_fs = l->tries = 0;
+        l->readings.count = l->entered_fs = l->tries = 0;
         return now_fs + 2 * (uint64_t)READING_NS * FS_PER_NS;
     }
     VEC_EACH (block, l->blocks)
@@ -178,5 +196,5 @@ void loops_free(struct loops *l)
 {
     VEC_FREE(l->blocks);
     VEC_FREE(l->first_blocks);
-    VEC_FREE(l->counts);
+    VEC_FREE(l->readings);
 }

@@ -3,15 +3,10 @@
 
 #include "run/sampling/account.h"
 
-struct round_count {
-    double time_fs, rounds;
-};
-
 struct loops {
     struct account *account;
-    block_loops blocks, first_blocks; /* now, and when measuring began */
-    VEC(struct round_count) counts;   /* of all blocks together, since then */
-    struct reading from;
+    block_loops blocks, first_blocks;  /* now, and when measuring began */
+    VEC(struct reading) readings;      /* since then, with the rounds of all blocks in place of COUNT_NONE */
     uint64_t ended_blocks, entered_fs; /* when all were first seen in a loop, or 0 */
     double entered_rounds;
     double slope, bytes_a_round; /* of the last rounds left out, if it was easily found; the most new bytes of any */

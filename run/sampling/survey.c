@@ -111,11 +111,11 @@ static bool weigh_by_pattern(struct pattern_scales *p, uint64_t block)
 void survey_start(struct survey *s, struct op_source *source, const struct machine *m, uint64_t wave)
 {
     uint64_t blocks = op_product(source->launch.grid), block = 0;
-    *s = (struct survey){source, geometry_make(m), blocks, wave, ceil_div(blocks, wave)};
+    *s = (struct survey){source, geometry_make(m), blocks, wave, .wave_count = ceil_div(blocks, wave)};
     s->waves = xcalloc(s->wave_count, sizeof *s->waves);
     if (!source->start_patterns || !machine_shares_blocks(m))
         return;
-    struct pattern_scales p = {{op_batch_create(0), take}, s};
+    struct pattern_scales p = {{op_batch_create(0), take}, .survey = s};
     while (block < blocks && weigh_by_pattern(&p, block))
         block++;
     op_batch_destroy(p.learner.batch);
@@ -146,7 +146,7 @@ static bool observe(struct untimed_observer *observer, uint64_t block, unsigned 
 /* A fault is left for the timed run to report. */
 void survey_run_blocks(struct survey *s)
 {
-    struct block_scales b = {{observe, .is_reentrant = s->source->pulls_commute}, s};
+    struct block_scales b = {{observe, .is_reentrant = s->source->pulls_commute}, .survey = s};
     if (untimed_run(s->source, team_threads(), 0, &b.observer, &(struct diag){0}))
         conclude(s, b.scales, TEAM_MAX);
     else

@@ -14,17 +14,16 @@
 #define LONG_STRETCH_FS 2e10
 enum { FEWEST_WAVES = 5, LARGE_SKIP = 3, LEAST_PHASES_IF_STEERED = 3 };
 
-bool waves_start(struct waves *w, struct account *account)
+void waves_start(struct waves *w, struct account *account)
 {
     const struct gpu_launch *launch = account->launch;
     uint64_t wave = launch->occupancy.blocks * (uint64_t)account->machine->sm_count;
     if (op_product(launch->source->launch.grid) <= FEWEST_WAVES * wave)
-        return false;
+        return;
     w->account = account;
     survey_start(&w->survey, launch->source, account->machine, wave);
     if (w->survey.state == SURVEY_OPEN && account->is_rough)
         survey_assume_equal(&w->survey);
-    return true;
 }
 
 static struct work work_of(const struct survey *survey, uint64_t first, uint64_t count)

@@ -31,8 +31,8 @@ struct waves {
     double time_fs, error_fs, counts[COUNTER_COUNT]; /* of that; the first two lack `just_left` */
 };
 
-/* False if the launch has too few. Free it either way, with survey_free. */
-bool waves_start(struct waves *waves, struct account *account);
+/* Leaves `account` NULL if the launch has too few. Free it with survey_free. */
+void waves_start(struct waves *waves, struct account *account);
 
 /* Call it before each block starts. Returns how many blocks to leave out first. */
 uint64_t waves_skip(struct waves *waves, uint64_t now_fs, struct diag *diag);

@@ -156,3 +156,13 @@ extern "C" __global__ void behind(unsigned *data, unsigned *out, int in_l1, unsi
             value = data[round * 1056 + value];
     keep(value, out);
 }
+
+// Each run of neighbouring threads adds to one word, as the rows of a sorted sparse matrix do.
+extern "C" __global__ void segments(int *data, unsigned run, unsigned pitch, int is_real)
+{
+    int *word = data + (blockIdx.x * blockDim.x + threadIdx.x) / run * pitch;
+    if (is_real)
+        atomicAdd((float *)word, 1.0f);
+    else
+        atomicAdd(word, threadIdx.x);
+}
