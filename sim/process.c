@@ -113,7 +113,14 @@ char *program_find_companion(struct arena *arena, const char *name)
 unsigned host_core_count(void)
 {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (unsigned)CPU_COUNT(&allowed);
+    unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : (unsigned)CPU_COUNT(&allowed);
+    char line[64] = "", *end;
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re"); /* a container's quota and period, or "max" */
+    bool has_line = file && fgets(line, sizeof line, file);
+    if (file)
+        fclose(file);
+    double quota = strtod(line, &end), period = strtod(end, NULL);
+    return has_line && quota > 0 && period > 0 ? (unsigned)MAX(MIN(quota / period, cores), 1) : cores;
 }
 
 double host_seconds(void)

@@ -25,11 +25,13 @@ struct member {
 };
 
 static _Thread_local const struct team *own_team;
-static unsigned limit;
+static atomic_uint limit; /* 0 until it is needed */
 
 static unsigned all_threads(void)
 {
-    return own_team ? MAX(own_team->threads / own_team->size, 1) : limit ? limit : host_core_count();
+    if (!limit)
+        limit = host_core_count();
+    return own_team ? MAX(own_team->threads / own_team->size, 1) : limit;
 }
 
 unsigned team_threads(void)
