@@ -4,6 +4,7 @@
 
 #define QUIET_DRAM 0.25 /* of its bandwidth */
 #define NOTABLE_WRITES 0.1
+#define FEW_INSTRUCTIONS 0.5 /* for each SM and cycle */
 #define FREE_CROSSBAR 0.7
 
 static const struct reading START = {0};
@@ -53,11 +54,20 @@ bool account_is_quiet(const struct account *a, const struct reading *from, const
            QUIET_DRAM * a->machine->dram_bandwidth * (to->time_fs - from->time_fs) * 1e-15;
 }
 
+/* Even a few write-backs hold up reads, which shows where there are too few warps to hide it. */
+static bool feels_write_backs(const struct account *a, const struct reading *from, const struct reading *to)
+{
+    double sm_cycles = (to->time_fs - from->time_fs) * 1e-15 * a->launch->clock_hz * a->machine->sm_count;
+    return account_written_bytes(a, from, to) > NOTABLE_WRITES * account_new_bytes(a, from, to) &&
+           grown(from, to, DRAM_READ_BYTES) > 0 && grown(from, to, WARP_INSTRUCTIONS) < FEW_INSTRUCTIONS * sm_cycles;
+}
+
 bool account_is_warm(const struct account *a, const struct reading *from, const struct reading *to, double times)
 {
     double caches = account_cache_bytes(a), fresh = account_new_bytes(a, from, to),
            written = account_written_bytes(a, from, to), room = a->machine->l2_size * a->machine->l2_dirty_share;
-    if (account_is_quiet(a, from, to) || to->passed_bytes + fresh * times < caches * 3 / 4)
+    if ((account_is_quiet(a, from, to) && !feels_write_backs(a, from, to)) ||
+        to->passed_bytes + fresh * times < caches * 3 / 4)
         return true;
     double written_before = account_written_bytes(a, &START, from);
     bool awaits_write_backs = written > NOTABLE_WRITES * fresh && written_before < room &&
