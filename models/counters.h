@@ -138,6 +138,12 @@ static inline bool counter_follows_caches(enum counter counter)
     return counter >= SM_READ_SECTORS && counter < WARP_INSTRUCTIONS && counter != L2_WRITE_SECTORS;
 }
 
+/* Of the others: whether it grows with the lines that warps touch, rather than with their instructions. */
+static inline bool counter_follows_lines(enum counter counter)
+{
+    return counter >= L1_BUSY && counter < WARP_INSTRUCTIONS;
+}
+
 static inline void counters_add(uint64_t *to, const uint64_t *from)
 {
     for (int i = 0; i < COUNTER_COUNT; i++)

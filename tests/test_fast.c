@@ -115,6 +115,15 @@ START_TEST(a_long_block_that_data_hides_stops_sampling)
 }
 END_TEST
 
+START_TEST(a_band_of_slow_blocks_with_the_same_instructions_is_not_left_out)
+{
+    const char *kind = test_printf("kind=%d", _i);
+    json_t *fast = RUN("tests/large/bands.yaml", "-p", kind, "--fast");
+    ck_assert(json_is_true(json_object_get(fast, "sampled")));
+    assert_near(test_number(fast, "time_ns"), test_number(RUN("tests/large/bands.yaml", "-p", kind), "time_ns"), 0.03);
+}
+END_TEST
+
 START_TEST(what_left_out_blocks_write_reaches_hbm)
 {
     json_t *fast = RUN(rows_workload(19 * 128, 0, -1), "--fast");
@@ -140,6 +149,7 @@ void tests(TCase *all)
     tcase_add_test(all, a_fault_in_the_last_block_is_reported);
     tcase_add_test(all, one_long_block_stops_sampling);
     tcase_add_test(all, a_long_block_that_data_hides_stops_sampling);
+    tcase_add_loop_test(all, a_band_of_slow_blocks_with_the_same_instructions_is_not_left_out, 0, 3);
     tcase_add_test(all, what_left_out_blocks_write_reaches_hbm);
     tcase_add_test(all, blocks_that_wait_for_each_other_run_in_full);
 }

@@ -62,7 +62,7 @@ static void check_round(handler *run, const struct inst *inst, const uint8_t *si
     _Alignas(64) uint8_t registers[4 * PLACE_BYTES] = {0};
     struct warp warp = {.bases = {registers}};
     struct step step = {.d = 0, .a = PLACE_BYTES, .b = 2 * PLACE_BYTES, .c = 3 * PLACE_BYTES, .inst = inst};
-    struct slot result = {.bytes = sizes[0], .present = true};
+    struct slot result = {.bytes = sizes[0], .varies = true};
     enum ptx_type type = inst->form.opcode == PTX_CVT ? inst->form.types[1] : inst->form.types[0];
     uint64_t in[WARP_LANES][SCALAR_MAX_SOURCES] = {{0}}, state = seed << 20, value = 0;
     uint32_t mask = seed % 2 ? ALL_LANES : (uint32_t)mix64(seed);

@@ -46,6 +46,7 @@ struct allocation *allocation_create(enum allocation_kind kind, uint64_t bytes, 
     if (bytes >= MEMORY_SPAN ||
         (!on_host && bytes + 2 * slack > runtime.memory->capacity_bytes - runtime.memory->used_bytes))
         return NULL;
+    jobs_end_loop(runtime.session); /* an old address may come to mean something else */
     snprintf(name, sizeof name, "%s #%" PRIu64, names[kind], ++count);
     struct region *region = (on_host ? memory_allocate_on_host : memory_allocate)(runtime.memory, name,
                                                                                   bytes + 2 * slack, NOWHERE, &refusal);
@@ -69,7 +70,7 @@ static int by_host_address(const void *a, const void *b)
 {
     const struct region *x = a, *y = b;
     uintptr_t first = (uintptr_t)x->data, second = (uintptr_t)y->data;
-    return (first >= second + y->bytes) - (second >= first + x->bytes);
+    return first > second ? first - second >= y->bytes : -(second - first >= x->bytes);
 }
 
 static const struct region *find_registered(uint64_t pointer, uint64_t bytes)

@@ -199,6 +199,7 @@ static enum status set_limit(unsigned limit, size_t value)
         if (value > (size_t)attribute(MOST_PERSISTING))
             return INVALID_VALUE;
         gpu_memory(runtime.session->gpu)->most_persisting = (uint32_t)MAX(ways, 1);
+        jobs_end_loop(runtime.session);
         value = ways * way_bytes;
     }
     limits[limit] = value;

@@ -228,34 +228,67 @@ static bool points_only_to_card(const struct work *work)
     return true;
 }
 
+/* Details of launches that may be copied outlive them. A loop that has not settled after so many starts again. */
+static struct arena *arena_for_loops(void)
+{
+    enum { MOST_KEPT = 1024 };
+    static struct arena arena;
+    static unsigned kept;
+    if ((kept += !runtime.session->rounds.is_settled) > MOST_KEPT && !runtime.session->jobs.count) {
+        jobs_end_loop(runtime.session);
+        arena_free(&arena);
+        kept = 0;
+    }
+    return &arena;
+}
+
+/* Whether nothing that the launch does depends on when it does it, so that it may be computed at any time. */
+static bool is_free(const struct kernel_run *run)
+{
+    return run->source->is_timeless && !run->operation->work.gemm && !run->operation->work.launch.cooperative;
+}
+
+static void find_fixed_point(struct kernel_run *run, uint64_t key)
+{
+    VEC_EACH (other, runtime.session->jobs) /* they are no longer alone with the memory */
+        ((struct kernel_run *)*other)->point = NULL;
+    if (!is_free(run) || runtime.session->overlaps ||
+        (runtime.host_visible && !points_only_to_card(&run->operation->work)))
+        return;
+    run->point = fixed_point_of(key);
+    run->is_computed = fixed_point_holds(run->point, runtime.memory);
+    run->instructions = run->is_computed ? run->point->instructions : 0;
+}
+
+/* Equal launches are known by their key, and by the memory's contents if data steers them. */
+static void find_identity(struct kernel_run *run, uint64_t key)
+{
+    const struct work *work = &run->operation->work;
+    bool ignores_data = run->streams && !run->streams->evaluated_because;
+    if (run->job.is_estimate || work->window.bytes || !points_only_to_card(work) || !(ignores_data || run->is_computed))
+        return;
+    run->job.identity = mix64(key + (ignores_data ? 0 : run->point->fixed)) | 1;
+    run->job.arena = arena_for_loops();
+}
+
 static bool start(struct kernel_run *run, const struct execution *execution, uint64_t start_fs, struct diag *diag)
 {
     const struct work *work = &run->operation->work;
     struct job *job = &run->job;
-    /* A launch that is computed untimed runs to its end at once, so it must not be one that waits for others. */
-    bool is_watched = runtime.session->overlaps || runtime.host_visible,
-         is_free = run->source->is_timeless && !work->gemm && !work->launch.cooperative;
     uint64_t key = hash_bytes(work->owned, execution->lowered->kernel->parameter_bytes,
                               op_launch_hash(&work->launch) + (uintptr_t)execution->lowered);
-    run->point = is_free && !runtime.session->overlaps && (!is_watched || points_only_to_card(work))
-                     ? fixed_point_of(key)
-                     : NULL;
-    run->is_computed = run->point && fixed_point_holds(run->point, runtime.memory);
-    run->instructions = run->is_computed ? run->point->instructions : 0;
+    run->source->start_ns = start_fs / FS_PER_NS;
+    run->source->start_cycle = (uint64_t)((double)start_fs * 1e-15 * runtime.machine.sm_clock);
+    find_fixed_point(run, key);
+    /* A launch that is computed untimed runs to its end at once, so it must not be one that waits for others. */
+    bool is_watched = runtime.session->overlaps || runtime.host_visible;
     run->is_known =
         job->is_estimate && run->precedent->body_fs > 0 && (run->source->independent || work->gemm || !is_watched);
     if (run->is_known)
         return start_known(run, start_fs, diag);
-    run->streams = is_free && (run->point || run->source->independent) ? separation_open_streams(*execution) : NULL;
-    bool ignores_data = run->streams && !run->streams->evaluated_because;
-    if (run->streams && !run->point && !ignores_data) { /* what it reads may change while it runs */
-        run->streams->destroy(run->streams);
-        run->streams = NULL;
-    }
-    if (!job->is_estimate && !work->window.bytes && points_only_to_card(work) && (ignores_data || run->is_computed)) {
-        job->identity = mix64(key + (ignores_data ? 0 : run->point->fixed)) | 1;
-        job->arena = &runtime.arena; /* its details may be copied */
-    }
+    if (is_free(run) && (run->point || run->source->independent))
+        run->streams = separation_open_streams(*execution, run->point);
+    find_identity(run, key);
     if (job_start_repeated(runtime.session, job, start_fs))
         return compute(run, 1, diag);
     return job_start_launch(runtime.session, job, run->streams ? run->streams : run->source, start_fs, diag);

@@ -83,6 +83,7 @@ static void heed_advice(const struct allocation *allocation, uint64_t index)
 {
     const struct advised_page *advice = &allocation->managed->pages[index];
     struct host_page *page = page_of(allocation, index);
+    jobs_end_loop(runtime.session);
     bool stays = !advice->read_mostly && (advice->prefers_host || advice->is_accessed_by_card);
     if (page->place == PAGE_ON_HOST || page->place == PAGE_MAPPED ||
         (page->place == PAGE_UNTOUCHED && advice->prefers_host))

@@ -35,11 +35,17 @@ static enum status copy_attributes(struct stream *to, const struct stream *from)
     return SUCCESS;
 }
 
+static enum status release_persisting(void)
+{
+    jobs_end_loop(runtime.session);
+    l2_release_persisting(gpu_memory(runtime.session->gpu));
+    return SUCCESS;
+}
+
 STREAM_CALL(cudaStreamSetAttribute, (struct stream * stream, int attribute, const void *value),
             set_attribute(stream_find(stream), attribute, value))
 STREAM_CALL(cudaStreamGetAttribute, (struct stream * stream, int attribute, void *value),
             get_attribute(stream_find(stream), attribute, value))
 STREAM_CALL(cudaStreamCopyAttributes, (struct stream * stream, struct stream *from),
             copy_attributes(stream_find(stream), stream_find(from)))
-CALL(cudaCtxResetPersistingL2Cache, (void),
-     queue_wait_for_all() ? runtime.sticky : (l2_release_persisting(gpu_memory(runtime.session->gpu)), SUCCESS))
+CALL(cudaCtxResetPersistingL2Cache, (void), queue_wait_for_all() ? runtime.sticky : release_persisting())

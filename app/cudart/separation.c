@@ -35,14 +35,15 @@ static struct slice slice_of(const struct execution *execution, bool everything)
     return slice;
 }
 
-struct op_source *separation_open_streams(struct execution execution)
+struct op_source *separation_open_streams(struct execution execution, bool is_alone)
 {
     uint64_t read = slice_of(&execution, false).read & TARGETS_GLOBAL;
     if (read && aliases_of(&execution, read, slice_of(&execution, true).written))
         return NULL;
     execution.everything = false;
     struct op_source *source = execute_open(&execution, &(struct diag){0});
-    if (!source || source->pulls_commute)
+    execution.lowered->kernel->module->launches -= source != NULL; /* %gridid counts the launch once */
+    if (!source || (source->pulls_commute && (is_alone || !source->evaluated_because)))
         return source;
     source->destroy(source);
     return NULL;

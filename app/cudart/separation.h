@@ -3,5 +3,6 @@
 
 #include "traces/execute/execute.h"
 
-/* A source of the launch's streams that changes no memory, or NULL if what the launch writes may steer it. */
-struct op_source *separation_open_streams(struct execution execution);
+/* A source of the launch's streams that changes no memory, or NULL if what the launch writes may steer it. Unless it is
+ * alone with the memory, no data at all may steer it. */
+struct op_source *separation_open_streams(struct execution execution, bool is_alone);

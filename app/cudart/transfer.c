@@ -75,7 +75,7 @@ static void begin(struct transfer *transfer, uint64_t start_fs)
     struct copy *copy = &transfer->copy;
     uint64_t now_fs = start_fs + operation_latency(transfer->operation, start_fs);
     transfer->start_fs = start_fs;
-    rounds_forget(&runtime.session->rounds);
+    jobs_end_loop(runtime.session);
     if (work->kind == WORK_PREFETCH) {
         now_fs = managed_prefetch(work->to.pointer, work->extent[0], work->way, now_fs);
     } else {

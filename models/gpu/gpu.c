@@ -152,7 +152,7 @@ bool gpu_start(struct gpu *gpu, struct gpu_launch *launch, uint64_t start_fs, st
     }
     gpu->observed |= running->observed;
     gpu->has_slow_turns |= running->observed;
-    gpu->has_clusters |= running->cluster_size > 1;
+    gpu->has_clusters = running->cluster_size > 1 || (gpu->has_clusters && gpu->running.count > 1);
     return true;
 }
 

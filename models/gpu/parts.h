@@ -239,7 +239,7 @@ struct gpu {
     const struct block_scheduler *block_scheduler;
     uint32_t sm_count, schedulers;
     enum l1_write_policy l1_write_policy;
-    bool observed, has_clusters; /* of any launch so far */
+    bool observed, has_clusters; /* of any launch so far; of any since the card was last idle */
     bool shares_blocks, limits_warps;
     bool has_slow_turns;                  /* it is observed, or limits its warps */
     uint64_t window_fs, start_fs, end_fs; /* its length and its bounds */

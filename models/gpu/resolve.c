@@ -274,11 +274,11 @@ bool warp_pull(struct warp *warp, uint64_t now_fs)
     struct op_reply reply = {warp->reply_value, warp->reply_votes, block->sm->index, 0, now_fs / FS_PER_NS};
     reply.cycle = (uint64_t)((double)now_fs * (block->running->launch->clock_hz * 1e-15));
     op_batch_clear(batch);
-    batch->worker = block->sm->share;
+    batch->worker = source->pulls_commute ? block->sm->share : 0; /* warps that write must see each other's writes */
     if (!source->pull(source, block->state, warp->index, &reply, batch, worker->diag))
         return false;
     worker->output->writes += batch->wrote || batch->exits;
-    warp->spin_epoch = batch->repeats ? block->sm->gpu->write_epoch + worker->output->writes : warp->spin_epoch;
+    warp->spin_epoch = batch->repeats ? block->sm->gpu->write_epoch : warp->spin_epoch;
     warp->exits = batch->exits;
     word_list *words = &block->sm->residents->words[warp->place];
     words->count = 0;

@@ -8,6 +8,7 @@
 #include "sim/team.h"
 
 enum { LEAST_BUSY_SMS = 8, LONGEST_BACKOFF = 64 };
+_Static_assert((int)SM_SHARES <= (int)TEAM_MAX, "a source takes a share for a worker");
 #define MOST_WAITING 0.35 /* of the leader's time; beyond it the host's cores are taken, and threads only hinder */
 
 /* Each holds the number of the latest window in which that happened. */

@@ -66,10 +66,10 @@ bool sample_extrapolate(const struct sample *s, const uint64_t *counters, struct
                                   {0}};
     for (int i = 0; i < COUNTER_COUNT; i++) {
         double with_rounds = (double)counters[i] + account->counts[i];
-        out->factors[i] = (counter_follows_caches(i)
-                               ? with_rounds + s->waves.counts[i]
-                               : with_rounds * (i < WARP_INSTRUCTIONS && i >= L1_BUSY ? by_lines : by_instructions)) /
-                          (double)MAX(counters[i], 1);
+        out->factors[i] =
+            (counter_follows_caches(i) ? with_rounds + s->waves.counts[i]
+                                       : with_rounds * (counter_follows_lines(i) ? by_lines : by_instructions)) /
+            (double)MAX(counters[i], 1);
     }
     return out->time_fs;
 }

@@ -9,7 +9,6 @@
 #define AGREEMENT 0.012 /* the standard error that a rate may have */
 #define MOST_DRIFT 0.025
 #define LEAST_ERROR 0.02
-#define LIKENESS 0.1 /* between the work of a wave that is left out and of those that were measured */
 #define SHORTEST_STRETCH_FS 5e9
 #define LONG_STRETCH_FS 2e10
 enum { FEWEST_WAVES = 5, LARGE_SKIP = 3, LEAST_PHASES_IF_STEERED = 3 };
@@ -21,19 +20,9 @@ void waves_start(struct waves *w, struct account *account)
     if (op_product(launch->source->launch.grid) <= FEWEST_WAVES * wave)
         return;
     w->account = account;
-    survey_start(&w->survey, launch->source, account->machine, wave);
+    survey_start(&w->survey, launch->source, account->machine, wave, account_cache_bytes(account));
     if (w->survey.state == SURVEY_OPEN && account->is_rough)
         survey_assume_equal(&w->survey);
-}
-
-static struct work work_of(const struct survey *survey, uint64_t first, uint64_t count)
-{
-    struct work sum = {0};
-    for (uint64_t i = first; i < first + count; i++) {
-        sum.instructions += survey->waves[i].instructions;
-        sum.lines += survey->waves[i].lines;
-    }
-    return sum;
 }
 
 static const struct stretch *stretch_back(const struct waves *w, unsigned back)
@@ -44,8 +33,9 @@ static const struct stretch *stretch_back(const struct waves *w, unsigned back)
 /* Until the survey is done, all waves count the same. */
 static double weight_of(const struct waves *w, const struct stretch *stretch)
 {
-    return w->survey.state == SURVEY_DONE ? MAX(work_weight(work_of(&w->survey, stretch->first, stretch->count)), 1)
-                                          : (double)stretch->count;
+    return w->survey.state == SURVEY_DONE
+               ? MAX(effort_weight(survey_effort(&w->survey, stretch->first, stretch->count)), 1)
+               : (double)stretch->count;
 }
 
 static double time_of(const struct stretch *stretch)
@@ -90,11 +80,18 @@ static double drift_of(const struct waves *w, unsigned count)
                fabs(ratio * (double)first->count / (double)last->count - 1));
 }
 
-/* Of the waves that were left out last, given all that was measured since. */
+/* Of the waves that were left out last, given what was measured since on waves of their kind. */
 static struct rate rate_of_skip(const struct waves *w)
 {
-    struct rate before = w->before,
-                after = w->steady && !w->ends_at_change ? rate_of_latest(w, steady_count(w)) : before;
+    struct rate before = w->before, after = before;
+    if (w->steady && w->just_left > 0) {
+        unsigned count = steady_count(w);
+        bool is_alike = true;
+        for (unsigned back = 0; back < count; back++)
+            is_alike &=
+                survey_is_like(&w->survey, stretch_back(w, back)->first, stretch_back(w, back)->count + 1, &w->kind);
+        after = is_alike ? rate_of_latest(w, count) : before;
+    }
     double fs = (before.fs * before.work + after.fs * after.work) / MAX(before.work + after.work, 1);
     return (struct rate){fs, LEAST_ERROR * fs + MAX(fabs(after.fs - before.fs) / 2, 2 * before.error_fs), w->just_left};
 }
@@ -103,35 +100,24 @@ struct rate waves_charge(const struct waves *w)
 {
     struct rate last = rate_of_skip(w);
     return (struct rate){w->time_fs + last.work * last.fs, w->error_fs + last.work * last.error_fs,
-                         work_weight(w->left)};
+                         effort_weight(w->left)};
 }
 
 double waves_scale(const struct waves *w, bool by_lines)
 {
-    struct work all = w->account ? work_of(&w->survey, 0, w->survey.wave_count) : (struct work){0};
+    struct effort all = w->account ? survey_effort(&w->survey, 0, w->survey.wave_count) : (struct effort){0};
     double total = (double)(by_lines && all.lines ? all.lines : all.instructions),
            left = (double)(by_lines && all.lines ? w->left.lines : w->left.instructions);
     return left > 0 ? total / MAX(total - left, 1) : 1;
 }
 
-static bool is_like(uint64_t one, double mean)
+/* How many of the next waves, up to `most`, are of a kind. Blocks may differ by chance, so it is enough that a wave is
+ * so together with its neighbour. */
+static uint64_t count_alike(const struct survey *survey, const struct wave_kind *kind, uint64_t next, uint64_t most)
 {
-    return fabs((double)one - mean) <= LIKENESS * mean;
-}
-
-/* How many of the next waves, up to `most`, are like those from `first` on that were measured. Blocks may differ by
- * chance, so it is enough that a wave is so together with its neighbour. */
-static uint64_t count_alike(const struct survey *survey, uint64_t first, uint64_t next, uint64_t most)
-{
-    struct work measured = work_of(survey, first, next - first);
-    double instructions = (double)measured.instructions / (double)(next - first),
-           lines = (double)measured.lines / (double)(next - first);
     uint64_t count = 0;
-    for (; count < most; count++) {
-        struct work pair = work_of(survey, next + count - 1, 2);
-        if (!is_like(pair.instructions, 2 * instructions) || !is_like(pair.lines, 2 * lines))
-            break;
-    }
+    while (count < most && survey_is_like(survey, next + count - 1, 2, kind))
+        count++;
     return count;
 }
 
@@ -153,15 +139,14 @@ static void leave_out(struct waves *w, uint64_t next, uint64_t count, const stru
     uint64_t measured = last->first + last->count - since->first;
     const struct machine *m = w->account->machine;
     struct rate so_far = waves_charge(w);
-    struct work work = work_of(&w->survey, next, count);
+    struct effort work = survey_effort(&w->survey, next, count);
     w->time_fs = so_far.fs;
     w->error_fs = so_far.error_fs;
     w->before = rate;
-    w->just_left = work_weight(work);
-    w->left.instructions += work.instructions;
-    w->left.lines += work.lines;
+    w->just_left = effort_weight(work);
+    effort_add(&w->left, work);
     w->steady = 0;
-    double times = w->just_left / MAX(work_weight(work_of(&w->survey, since->first, measured)), 1),
+    double times = w->just_left / MAX(effort_weight(survey_effort(&w->survey, since->first, measured)), 1),
            written = account_written_bytes(w->account, from, to);
     for (int i = 0; i < COUNTER_COUNT; i++)
         w->counts[i] += (to->counts[i] - from->counts[i]) * times;
@@ -195,11 +180,12 @@ static uint64_t choose_skip(struct waves *w, uint64_t next)
         most = MIN(most, survey->wave_count / 8);
     else if (most > LARGE_SKIP * measured)
         most = MIN(most, survey->wave_count / (survey->source->evaluated_because ? LEAST_PHASES_IF_STEERED : 2));
-    uint64_t alike = count_alike(survey, MAX(first->first, next - MIN(next, measured + 1)), next,
-                                 MIN(most, INT32_MAX / survey->wave));
+    uint64_t since = MAX(first->first, next - MIN(next, measured + 1));
+    struct wave_kind kind = survey_kind(survey, since, next - since, time_of(last) / (double)last->count);
+    uint64_t alike = count_alike(survey, &kind, next, MIN(most, INT32_MAX / survey->wave));
     if (alike) {
         leave_out(w, next, alike, stretch_back(w, (count - 1) / 2), rate);
-        w->ends_at_change = alike < most;
+        w->kind = kind;
     }
     return alike;
 }
@@ -208,7 +194,7 @@ static uint64_t choose_skip(struct waves *w, uint64_t next)
 static uint64_t end_wave(struct waves *w, uint64_t next, double mean_fs, uint64_t now_fs)
 {
     struct stretch *open = &w->open;
-    bool begins = !w->stretch_waves++;
+    bool begins = !w->is_open;
     if (!begins && mean_fs - open->from.time_fs < SHORTEST_STRETCH_FS)
         return 0;
     account_read(w->account, now_fs, &open->to);
@@ -222,7 +208,7 @@ static uint64_t end_wave(struct waves *w, uint64_t next, double mean_fs, uint64_
     uint64_t left_out = counts ? choose_skip(w, next) : 0;
     open->from = open->to;
     open->first = next - 1;
-    w->stretch_waves = !left_out;
+    w->is_open = !left_out;
     return left_out;
 }
 

@@ -20,14 +20,14 @@ struct rate {
 struct waves {
     struct account *account;
     struct survey survey;
-    double starts_fs;                  /* the sum of the present wave's starts so far */
-    uint64_t stretch_waves, last_wave; /* that have started since the open stretch did; the one before the present */
+    double starts_fs; /* the sum of the present wave's starts so far */
+    bool is_open;     /* a stretch has begun */
     struct stretch open, latest[LATEST_STRETCHES];
-    unsigned steady;     /* stretches since waves were last left out, of which `latest` has the last */
-    struct rate before;  /* those */
-    double just_left;    /* their work */
-    bool ends_at_change; /* the waves after them are of another kind */
-    struct work left;    /* all that was left out */
+    unsigned steady;       /* stretches since waves were last left out, of which `latest` has the last */
+    struct rate before;    /* those */
+    double just_left;      /* their work */
+    struct wave_kind kind; /* and their kind */
+    struct effort left;    /* all that was left out */
     double time_fs, error_fs, counts[COUNTER_COUNT]; /* of that; the first two lack `just_left` */
 };
 

@@ -35,11 +35,26 @@ static void start_flow(struct session *session, struct job *job, const struct la
     add_job(session, job, start_fs);
 }
 
+static void age_caches(struct session *session, uint64_t bytes)
+{
+    if ((double)bytes > session->machine->l2_size)
+        gpu_empty_caches(session->gpu);
+    else if (bytes)
+        l2_age(gpu_memory(session->gpu), (double)bytes / session->machine->l2_size);
+}
+
+void jobs_end_loop(struct session *session)
+{
+    age_caches(session, rounds_unseen_bytes(&session->rounds));
+    rounds_forget(&session->rounds);
+}
+
 void job_start_known(struct session *session, struct job *job, const struct launch_facts *facts, uint64_t start_fs)
 {
     if ((double)(facts->counters[DRAM_READ_BYTES] + facts->counters[DRAM_WRITE_BYTES]) > session->machine->l2_size &&
         !session->overlaps)
         gpu_empty_caches(session->gpu); /* it would have left nothing of what they hold */
+    jobs_end_loop(session);
     job->identity = 0;
     start_flow(session, job, facts, start_fs);
 }
@@ -48,9 +63,12 @@ bool job_start_repeated(struct session *session, struct job *job, uint64_t start
 {
     if (session->jobs.count || session->overlaps || session->machine->share_rounds == 0)
         job->identity = 0;
+    uint64_t unseen_bytes = rounds_unseen_bytes(&session->rounds);
     const struct round_member *original = rounds_find(&session->rounds, job->identity, job->latency_fs);
-    if (!original)
+    if (!original) {
+        age_caches(session, unseen_bytes);
         return false;
+    }
     job->details = original->details;
     start_flow(session, job, &original->facts, start_fs);
     job->facts.is_copy = true;

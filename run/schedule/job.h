@@ -61,6 +61,9 @@ bool job_start_repeated(struct session *session, struct job *job, uint64_t start
 /* A task that its placement takes off the GPU. */
 void job_start_offloaded(struct session *session, struct job *job, uint32_t devices, uint64_t start_fs);
 
+/* Something has changed that equal launches would feel. */
+void jobs_end_loop(struct session *session);
+
 /* Takes a time and a share of HBM that are known, without simulating. */
 void job_start_known(struct session *session, struct job *job, const struct launch_facts *facts, uint64_t start_fs);
 

@@ -25,6 +25,15 @@ const struct round_member *rounds_find(struct rounds *rounds, uint64_t identity,
     return original;
 }
 
+uint64_t rounds_unseen_bytes(const struct rounds *rounds)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; rounds->is_settled && i < rounds->next; i++)
+        bytes +=
+            rounds->body.at[i].facts.counters[DRAM_READ_BYTES] + rounds->body.at[i].facts.counters[DRAM_WRITE_BYTES];
+    return bytes;
+}
+
 static bool agree(const struct launch_facts *a, const struct launch_facts *b)
 {
     static const enum counter sectors[] = {L2_READ_HITS, FAR_READ_SECTORS},

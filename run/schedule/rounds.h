@@ -27,5 +27,8 @@ struct rounds {
 const struct round_member *rounds_find(struct rounds *rounds, uint64_t identity, uint64_t latency_fs);
 void rounds_note(struct rounds *rounds, struct round_member launch);
 
+/* What HBM has moved for the copies of the present round, of which the caches know nothing. */
+uint64_t rounds_unseen_bytes(const struct rounds *rounds);
+
 /* Something else has used the card. */
 void rounds_forget(struct rounds *rounds);

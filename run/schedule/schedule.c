@@ -4,7 +4,6 @@
 #include "run/schedule/job.h"
 #include "run/schedule/task_order.h"
 #include "run/tpu/tpu.h"
-#include "sim/team.h"
 #include "traces/ops/untimed.h"
 
 struct runner {
@@ -67,8 +66,8 @@ static bool start_task(struct runner *r, size_t index, uint64_t start_fs)
         r->session->options->fast && (copies || (is_offloaded && r->forgot_caches[index - (index > 0)]));
     job->identity = source->is_timeless ? job->identity : 0;
     if (is_offloaded || copies || job_start_repeated(r->session, job, start_fs))
-        return !source->has_effects ||
-               untimed_compute(source, team_threads(), r->session->options->max_cycles, &(uint64_t){0}, r->diag);
+        return !source->has_effects || /* on one thread, so that a race always ends the same way */
+               untimed_compute(source, 1, r->session->options->max_cycles, &(uint64_t){0}, r->diag);
     struct diag refusal = {0};
     return job_start_launch(r->session, job, source, start_fs, &refusal) ||
            diag_error(r->diag, task->where, "%s", refusal.message);

@@ -13,6 +13,11 @@ __global__ void add(int *data, int value)
     data[blockIdx.x * blockDim.x + threadIdx.x] += value;
 }
 
+__global__ void store_sum(int *out, long long one, long long other)
+{
+    *out = one + other;
+}
+
 __global__ void use_symbols()
 {
     counter += table[2] * shared_with_host++;
@@ -78,6 +83,9 @@ static void memory()
     add<<<1, 1>>>(mapped, 6);
     OK(cudaDeviceSynchronize());
     EXPECT(own[1], 7);
+    store_sum<<<1, 1>>>(mapped, 0, -1); // neither is a pointer into what is registered
+    OK(cudaDeviceSynchronize());
+    EXPECT(own[1], -1);
     OK(cudaHostUnregister(own.data()));
     REFUSED(cudaHostUnregister(own.data()), cudaErrorHostMemoryNotRegistered);
 }

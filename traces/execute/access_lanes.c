@@ -187,10 +187,10 @@ static ALWAYS_INLINE void *host_place(uint64_t place)
 LOADS(u8, uint8_t, uint32_t) LOADS(s8, int8_t, int32_t) LOADS(u16, uint16_t, uint32_t) LOADS(s16, int16_t, int32_t)
 LOADS(b32, uint32_t, uint32_t) LOADS(b64, uint64_t, uint64_t)
 STORES(b8, uint8_t, uint32_t) STORES(b16, uint16_t, uint32_t) STORES(b32, uint32_t, uint32_t) STORES(b64, uint64_t, uint64_t)
-    // clang-format on
+// clang-format on
 
-    static void load_matrices(struct warp *warp, const struct step *step, const struct op_access *record,
-                              struct backing backing)
+static void load_matrices(struct warp *warp, const struct step *step, const struct op_access *record,
+                          struct backing backing)
 {
     for (unsigned matrix = 0; matrix < step->inst->result_count; matrix++) {
         uint16_t rows[8][8], (*out)[8] = at(warp, step->results[matrix].ref);
@@ -205,7 +205,6 @@ STORES(b8, uint8_t, uint32_t) STORES(b16, uint16_t, uint32_t) STORES(b32, uint32
     }
 }
 
-/* step->b is one of these. */
 enum mover {
     BY_LANE,
     LOAD_U8,
@@ -228,10 +227,10 @@ static ALWAYS_INLINE void perform(struct warp *warp, const struct step *step, ui
     static void (*const movers[])(struct warp *, const struct step *, const struct op_access *, struct backing) = {
         NULL,     load_u8,       load_s8,  load_u16,  load_s16,  load_b32,
         load_b64, load_matrices, store_b8, store_b16, store_b32, store_b64};
-    bool stores = step->b >= STORE_8;
+    bool stores = step->mover >= STORE_8;
     warp->batch->wrote |= stores && warp->pulls < YOUNG_PULLS;
-    if (data && step->b && !(stores && warp->watch.period))
-        movers[step->b](warp, step, record, (struct backing){(uintptr_t)data - (uintptr_t)start, pitch});
+    if (data && step->mover && !(stores && warp->watch.period))
+        movers[step->mover](warp, step, record, (struct backing){(uintptr_t)data - (uintptr_t)start, pitch});
     else
         access_perform(warp, step, mask);
 }
@@ -244,7 +243,7 @@ static void run_global(struct warp *warp, const struct step *step, uint32_t mask
         return;
     }
     if (!step->reuses)
-        analyse_wide(warp->batch, at(warp, step->a), mask, analysis);
+        analyse_wide(warp->batch, at(warp, step->address), mask, analysis);
     const struct region *region = region_of(warp, analysis, step->offset, step->width);
     if (UNLIKELY(!region)) {
         run_access(warp, step, mask);
@@ -263,7 +262,7 @@ static void run_global(struct warp *warp, const struct step *step, uint32_t mask
 static void run_shared(struct warp *warp, const struct step *step, uint32_t mask)
 {
     struct analysis *analysis = &warp->analyses[step->analysis];
-    uint32_t addressing = mask & step->d;
+    uint32_t addressing = mask & step->addressing;
     if (!addressing) {
         warp->records[step->record] = (struct op_access){.space = SPACE_SHARED};
         return;
@@ -277,7 +276,7 @@ static void run_shared(struct warp *warp, const struct step *step, uint32_t mask
     write_record(&warp->records[step->record], analysis, step->offset, SPACE_SHARED);
     if (step->evaluated)
         perform(warp, step, mask, &warp->records[step->record],
-                step->b != LOAD_MATRICES || mask == ALL_LANES ? warp->block->shared : NULL, 0, 0);
+                step->mover != LOAD_MATRICES || mask == ALL_LANES ? warp->block->shared : NULL, 0, 0);
 }
 
 static void run_local(struct warp *warp, const struct step *step, uint32_t mask)
@@ -319,7 +318,7 @@ static void run_whole_copy(struct warp *warp, const struct step *step, uint32_t 
     bool whole = mask;
     if (mask && !step->reuses)
         analyse_offsets(warp, step->sources, mask, to);
-    if (step->c) {
+    if (step->has_size) {
         const struct slot *size = &step->sources[3];
         const uint32_t *lanes = at(warp, size->ref);
         uint32_t other = 0;
@@ -369,13 +368,13 @@ handler *SIMD_NAME(access_pick)(struct step *step)
     if (!inst_has_record(inst) || inst->flags & (INST_ONE_LANE | INST_SPILL) || !step->sources[0].bytes)
         return NULL;
     if (inst->form.opcode == PTX_COPY) {
-        step->d = ALL_LANES;
-        step->c = inst->source_count > 3u + form_has(&inst->form, MOD_CACHE_HINT);
-        bool plain_size = !step->c || step->sources[3].bytes == 4 || !step->sources[3].present;
+        step->addressing = ALL_LANES;
+        step->has_size = inst->source_count > 3u + form_has(&inst->form, MOD_CACHE_HINT);
+        bool plain_size = !step->has_size || step->sources[3].bytes == 4 || !step->sources[3].varies;
         return step->sources[1].bytes == 8 && plain_size ? run_whole_copy : NULL;
     }
-    step->b = mover_of(step);
-    step->d = rows ? (uint32_t)low_bits(8u * inst->form.vector) : ALL_LANES;
+    step->mover = mover_of(step);
+    step->addressing = rows ? (uint32_t)low_bits(8u * inst->form.vector) : ALL_LANES;
     if (step->space == PTX_SHARED || rows)
         return run_shared;
     if (step->space == PTX_LOCAL)

@@ -170,6 +170,7 @@ static uint64_t special_constant(const struct executor *executor, enum ptx_speci
     }
 }
 
+/* References into the pool of constants are odd. */
 static bool is_folded(const struct compiler *c, const struct operand *operand)
 {
     return operand->kind == OPERAND_REGISTER && c->refs[operand->index] != UNPLACED && c->refs[operand->index] & 1;
@@ -238,7 +239,7 @@ static bool use_vector_handler(struct compiler *c, struct step *step)
     uint32_t *refs[] = {&step->a, &step->b, &step->c};
     handler *run =
         inst->result_count == 1 && inst->source_count <= 3 ? SIMD_PICK(lanes_pick, simd_level())(inst, sizes) : NULL;
-    if (!run || !step->results[0].present || step->results[0].bytes != sizes[0])
+    if (!run || !step->results[0].varies || step->results[0].bytes != sizes[0])
         return false;
     step->d = step->results[0].ref;
     step->a = step->b = step->c = pooled(c, 0, 8);
@@ -292,7 +293,7 @@ static handler *access_handler(struct compiler *c, struct step *step)
     const struct ptx_form *form = &step->inst->form;
     bool rows = form->opcode == PTX_LDMATRIX || form->opcode == PTX_STMATRIX;
     step->width = rows ? 16 : (uint8_t)MAX(type_bits(form->types[0]) / 8 * form->vector, 1);
-    step->a = step->sources[0].ref;
+    step->address = step->sources[0].ref;
     step->offset = (int64_t)step->sources[0].offset;
     if (form->opcode == PTX_COPY)
         step->width = (uint8_t)step->inst->sources[2].value;

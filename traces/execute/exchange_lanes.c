@@ -10,7 +10,7 @@ static ALWAYS_INLINE const uint32_t *words_of(const struct warp *warp, const str
     uint32_t first = (uint32_t)lane_get(warp, slot, 0);
     EACH_LANE (i)
         spare[i] = first;
-    for (unsigned lane = 1; slot->present && lane < WARP_LANES; lane++)
+    for (unsigned lane = 1; slot->varies && lane < WARP_LANES; lane++)
         spare[lane] = (uint32_t)lane_get(warp, slot, lane);
     return spare;
 }
@@ -43,7 +43,7 @@ static void run_shuffle(struct warp *warp, const struct step *step, uint32_t mas
     for (unsigned lane = 0; lane < WARP_LANES; lane++)
         moved[lane] = values[sources[lane]];
     store_words(at(warp, step->results[0].ref), moved, mask);
-    if (step->inst->result_count > 1 && step->results[1].present)
+    if (step->inst->result_count > 1 && step->results[1].varies)
         store_predicate(at(warp, step->results[1].ref), inside, mask);
 }
 
@@ -97,10 +97,10 @@ handler *SIMD_NAME(exchange_pick)(const struct step *step)
 {
     const struct inst *inst = step->inst;
     const struct slot *result = step->results, *source = step->sources;
-    if (!inst->result_count || !result->present || result->bytes > 4)
+    if (!inst->result_count || !result->varies || result->bytes > 4)
         return run_exchange;
-    return inst->form.opcode == PTX_SHFL && result->bytes                         ? run_shuffle
-           : inst->form.opcode == PTX_VOTE && !(source->present && source->bytes) ? run_vote
-           : inst->form.opcode == PTX_REDUX && form_has(&inst->form, MOD_ADD)     ? run_sum
-                                                                                  : run_exchange;
+    return inst->form.opcode == PTX_SHFL && result->bytes                        ? run_shuffle
+           : inst->form.opcode == PTX_VOTE && !(source->varies && source->bytes) ? run_vote
+           : inst->form.opcode == PTX_REDUX && form_has(&inst->form, MOD_ADD)    ? run_sum
+                                                                                 : run_exchange;
 }

@@ -374,15 +374,17 @@ static void number_threads(struct executor *executor)
 static void describe_slice(struct executor *executor)
 {
     const struct slice *slice = &executor->slice;
-    bool talks = false, maps = false, is_timely = false;
+    bool talks = false, maps = false, depends_on_time = false;
     VEC_EACH (block, executor->kernel->blocks)
         VEC_EACH (inst, block->insts) {
             enum ptx_opcode opcode = inst->form.opcode;
             bool global = !inst_is_pure(inst) && points_to_footprint(slice->points_to, inst).writes & TARGETS_GLOBAL;
             EACH_SOURCE (source, inst)
-                is_timely |= source->kind == OPERAND_SPECIAL &&
-                             (source->index == SPECIAL_SMID || source->index == SPECIAL_GRIDID);
-            is_timely |= opcode == PTX_CLOCK || ptx_is(opcode, IS_SERVICE);
+                depends_on_time |= source->kind == OPERAND_SPECIAL &&
+                                   (source->index == SPECIAL_SMID || source->index == SPECIAL_GRIDID);
+            depends_on_time |= opcode == PTX_CLOCK || ptx_is(opcode, IS_SERVICE) ||
+                               (inst->flags & INST_PAUSES && opcode == PTX_LD &&
+                                points_to_footprint(slice->points_to, inst).reads & TARGETS_GLOBAL);
             maps |= opcode == PTX_TENSORMAP_REPLACE;
             talks |= ptx_is(opcode, IS_SERVICE) && slice_evaluates(slice, inst);
             talks |=
@@ -394,7 +396,7 @@ static void describe_slice(struct executor *executor)
     executor->keeps_frames = slice->everything || slice->steering & TARGET(TARGET_LOCAL);
     executor->source.independent = !talks && executor->cluster_size == 1;
     executor->source.has_effects = slice->written & TARGETS_GLOBAL;
-    executor->source.is_timeless = !is_timely;
+    executor->source.is_timeless = !depends_on_time;
     executor->source.pulls_commute = executor->source.independent && !executor->source.has_effects;
     if (slice->cause && !slice->everything) {
         struct where where = module_locate(executor->kernel->module, slice->cause);

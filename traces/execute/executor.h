@@ -9,8 +9,8 @@
 struct slot {
     uint64_t offset; /* added to a register's value */
     uint32_t ref;
-    uint8_t bytes; /* 0 for a predicate */
-    bool negated, present;
+    uint8_t bytes;        /* 0 for a predicate */
+    bool negated, varies; /* varies: it is no constant of the launch */
 };
 
 struct warp;
@@ -23,8 +23,15 @@ enum { SHARED_UNIT = 128, RESERVED_SHARED_USED = 288 }; /* as an H100 reports th
 struct step {
     handler *run;
     uint32_t guard, guard_flip;
-    uint32_t d, a, b, c; /* references, for the vector handlers */
-    int64_t offset;      /* of the first address */
+    union {
+        struct {
+            uint32_t d, a, b, c; /* references, for the vector handlers */
+        };
+        struct {
+            uint32_t addressing, address, mover, has_size; /* for those of accesses; `addressing` is a mask of lanes */
+        };
+    };
+    int64_t offset; /* of the first address */
     uint32_t record;
     uint8_t space, width, analysis;
     bool is_guarded;
@@ -164,7 +171,7 @@ static inline uint64_t lane_get(const struct warp *warp, const struct slot *slot
 static inline void lane_set(const struct warp *warp, const struct slot *slot, uint64_t lane, uint64_t value)
 {
     void *place = at(warp, slot->ref);
-    if (!slot->present)
+    if (!slot->varies)
         return;
     if (slot->bytes == 8)
         ((uint64_t *)place)[lane] = value;

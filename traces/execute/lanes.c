@@ -188,17 +188,9 @@ ORDERED(eq, ==) ORDERED(neu, !=) ORDERED(lt, <) ORDERED(le, <=) ORDERED(gt, >) O
 UNORDERED(ltu, !(a >= b)) UNORDERED(leu, !(a > b)) UNORDERED(gtu, !(a <= b)) UNORDERED(geu, !(a < b))
 LOGIC(pred_mov, a) LOGIC(pred_not, ~a) LOGIC(pred_and, a & b) LOGIC(pred_or, a | b) LOGIC(pred_xor, a ^ b)
 SELECT(select32, U32) SELECT(select64, U64)
-    // clang-format on
+// clang-format on
 
-    enum {
-        AS_U32,
-        AS_S32,
-        AS_U64,
-        AS_S64,
-        AS_F32,
-        AS_F64,
-        AS_OTHER
-    };
+enum { AS_U32, AS_S32, AS_U64, AS_S64, AS_F32, AS_F64, AS_OTHER };
 
 static unsigned column_of(enum ptx_type type)
 {

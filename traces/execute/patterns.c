@@ -25,7 +25,7 @@ struct patterns {
 
 static struct shadow *shadow_of(struct patterns *p, const struct slot *slot)
 {
-    return slot->present && slot->bytes ? &p->shadows[slot->ref / REGISTER_UNIT] : NULL;
+    return slot->varies && slot->bytes ? &p->shadows[slot->ref / REGISTER_UNIT] : NULL;
 }
 
 static uint32_t moving_lanes(struct patterns *p, const struct slot *slot)

@@ -305,7 +305,8 @@ struct op_source {
     bool has_effects;   /* it writes values that something later needs, so no block may be left out */
     bool pulls_commute; /* it is independent and has no effects, and its program is complete: no order changes a stream
                          */
-    bool is_timeless; /* what it computes depends on no clock, on no SM's number and on nothing that the driver keeps */
+    uint64_t start_ns, start_cycle; /* of its clocks, if it runs untimed */
+    bool is_timeless; /* what it computes depends on no clock, SM's number, polled word or state of the driver */
     const char *evaluated_because; /* why values are computed beyond addresses, or NULL */
     void *(*open_block)(struct op_source *self, uint64_t index, struct diag *diag);
     /* Fills the cleared batch with at least one visit, or ends the warp. */

@@ -190,7 +190,8 @@ static void run_turn(struct runner *r, struct thread_block *cluster, struct thre
          i++) {
         struct op_reply *reply = &block->replies[warp];
         reply->sm = (uint32_t)(block->index % r->cluster_size);
-        reply->cycle = reply->time_ns = ++r->pulls * NS_A_PULL;
+        reply->time_ns = source->start_ns + ++r->pulls * NS_A_PULL;
+        reply->cycle = source->start_cycle + r->pulls * NS_A_PULL;
         op_batch_clear(batch);
         if (!source->pull(source, block->state, warp, reply, batch, &r->diag) ||
             (r->work->observer && !r->work->observer->batch(r->work->observer, block->index, warp, batch, &r->diag)))

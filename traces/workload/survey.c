@@ -196,7 +196,7 @@ static struct survey survey_launch(const struct workload *w, const struct step_d
     struct unit_program program = unit_program_derive(workload_as_ptx(step->kernel));
     struct survey s = {program.flaw, program.combines, ARENA_ARRAY(arena, struct operand_use, step->pointer_count),
                        .use_count = step->pointer_count};
-    struct probe probe = {{note_batch}, step, &program, .survey = &s};
+    struct probe probe = {{.batch = note_batch}, step, &program, .survey = &s};
     for (uint32_t i = 0; i < s.use_count; i++)
         s.uses[i].pointer = pointer_value(step, i);
     if (program.steered || step->launch.cooperative || op_product(step->launch.cluster) > 1 ||
