@@ -5,6 +5,7 @@
 #define QUIET_DRAM 0.25 /* of its bandwidth */
 #define NOTABLE_WRITES 0.1
 #define FEW_INSTRUCTIONS 0.5 /* for each SM and cycle */
+#define NOTABLE_MISSES 0.05
 #define FREE_CROSSBAR 0.7
 
 static const struct reading START = {0};
@@ -74,6 +75,14 @@ bool account_is_warm(const struct account *a, const struct reading *from, const 
                               grown(from, to, DRAM_WRITE_BYTES) < written * 3 / 4 &&
                               written_before + written * (1 + times) > room;
     return from->passed_bytes > caches * 3 / 4 && to->passed_bytes > caches && !awaits_write_backs;
+}
+
+bool account_nearly_fits(const struct account *a, const struct reading *from, const struct reading *to)
+{
+    double read = grown(from, to, L2_READ_SECTORS) * a->machine->sector_size,
+           read_again = grown(from, to, DRAM_READ_BYTES) - grown(from, to, FOOTPRINT_READ_BURSTS);
+    return read_again > NOTABLE_MISSES * read && grown(from, to, DRAM_READ_BYTES) < (1 - NOTABLE_MISSES) * read &&
+           to->counts[FOOTPRINT_READ_BURSTS] < a->machine->l2_size;
 }
 
 /* SMs share reads while they are in step, which matters if the crossbar cannot do without it. */

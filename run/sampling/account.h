@@ -33,5 +33,8 @@ bool account_is_quiet(const struct account *account, const struct reading *from,
 /* Whether L2 will go on as it did between two readings, for `times` as much again. It does not while it is filling. */
 bool account_is_warm(const struct account *account, const struct reading *from, const struct reading *to, double times);
 
+/* Whether L2 keeps most of the data, but not all. What it loses then depends on the order of every access. */
+bool account_nearly_fits(const struct account *account, const struct reading *from, const struct reading *to);
+
 /* The error, as a share, that is to be feared where SMs fall out of step later than a sample can show. */
 double account_step_error(const struct account *account, const struct reading *from, const struct reading *to);

@@ -103,7 +103,7 @@ static double find_reach(const struct loops *l, const struct reading *to, const 
     double times = INFINITY, blocks = (double)op_product(a->launch->source->launch.grid);
     for (size_t i = 0; i < l->blocks.count; i++)
         times = MIN(times, (l->blocks.at[i].left - (double)LAST_ROUNDS) / MAX(paces[i], 1e-3));
-    if (!account_is_warm(a, from, to, times * blocks / (double)l->blocks.count))
+    if (!account_is_warm(a, from, to, times * blocks / (double)l->blocks.count) || account_nearly_fits(a, from, to))
         return 0;
     bool fills_l2 = !account_is_quiet(a, from, to) || account_written_bytes(a, from, to) > 0;
     if (fills_l2 && !a->is_last && (double)a->launch->next_block == blocks) /* it is to be left with the right data */
