@@ -1,4 +1,5 @@
-// Conjugate gradients on a sparse matrix with ragged rows: a whole program, with gathers, reductions and a host in the loop.
+// Conjugate gradients on a sparse matrix with ragged rows: a whole program, with gathers, reductions and a host in the
+// loop.
 #include <cstdio>
 #include <vector>
 
