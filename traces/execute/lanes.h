@@ -44,7 +44,7 @@ static inline float flushed(float value)
 /* `twice` tells whether the least normal number was reached only by rounding as a subnormal one. */
 static inline uint32_t flushed_product(float value, float twice)
 {
-    return (fabsf(twice) < 0x1p-125f) & (fabsf(value) <= 0x1p-126f) ? f32_bits(value) & 0x80000000 : canonical(value);
+    return ((fabsf(twice) < 0x1p-125f) & (fabsf(value) <= 0x1p-126f)) ? f32_bits(value) & 0x80000000 : canonical(value);
 }
 
 /* lanes_real.c: the handler of any other instruction on floats, or NULL. */
