@@ -32,7 +32,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_options(-mpopcnt)
 endif()
 if(STRATA_SANITIZE)
-  add_compile_options(-g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-g1 -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -227,6 +227,7 @@ struct running_launch {
 };
 
 struct gpu {
+    _Alignas(64) struct window_output output;
     const struct machine *machine;
     struct diag *diag;
     struct geometry geometry;
@@ -248,7 +249,6 @@ struct gpu {
     enum gpu_stop stop;
     struct worker *worker;
     struct crew *crew; /* once threads have been used */
-    _Alignas(64) struct window_output output;
     VEC(struct running_launch *) running;
     VEC(struct gpu_agent *) agents;
     VEC(struct thread_block *) all_blocks;

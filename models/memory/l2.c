@@ -114,13 +114,17 @@ uint64_t l2_age(struct l2 *l2, double share)
     for (uint32_t i = 0; i < l2->partition_count; i++) {
         struct cache *cache = &l2->partitions[i].cache;
         double due = 0;
-        for (uint32_t set = 0; set < cache->set_count.value; set++)
-            for (due += MIN(share, 1) * cache->all_ways; due >= 1; due--) {
+        for (uint32_t set = 0; set < cache->set_count.value; set++) {
+            due += MIN(share, 1) * cache->all_ways;
+            unsigned lines = (unsigned)due;
+            due -= lines;
+            while (lines--) {
                 struct cache_line held = cache_victim(cache, &cache->sets[set], false);
                 granules += count_bits(pieces_widen(l2->sectors, line_dirty(cache, held)));
                 line_set_dirty(cache, held, 0);
                 cache_fill(cache, held, UINT32_MAX, false); /* a line with nothing valid */
             }
+        }
     }
     return granules * l2->backing.granule_bytes;
 }

@@ -57,22 +57,21 @@ static double *find_paces(const struct loops *l)
 {
     double *paces = xcalloc(l->blocks.count, sizeof *paces);
     struct map kinds = {0};
-    VEC(struct mean) means = {0};
+    struct mean *means = xcalloc(l->blocks.count, sizeof *means);
+    size_t kind_count = 0;
     for (size_t i = 0; i < l->blocks.count; i++) {
         uint64_t *place = map_at(&kinds, &l->blocks.at[i].kind, sizeof l->blocks.at[i].kind);
-        if (!*place) {
-            VEC_PUSH(means, (struct mean){0});
-            *place = means.count;
-        }
-        means.at[*place - 1].sum += l->blocks.at[i].done - l->first_blocks.at[i].done;
-        means.at[*place - 1].count++;
+        if (!*place)
+            *place = ++kind_count;
+        means[*place - 1].sum += l->blocks.at[i].done - l->first_blocks.at[i].done;
+        means[*place - 1].count++;
     }
     for (size_t i = 0; i < l->blocks.count; i++) {
-        const struct mean *mean = &means.at[*map_find(&kinds, &l->blocks.at[i].kind, sizeof l->blocks.at[i].kind) - 1];
+        const struct mean *mean = &means[*map_find(&kinds, &l->blocks.at[i].kind, sizeof l->blocks.at[i].kind) - 1];
         paces[i] = mean->sum / mean->count;
     }
     map_free(&kinds);
-    VEC_FREE(means);
+    free(means);
     return paces;
 }
 

@@ -202,7 +202,7 @@ static bool update(struct warp *warp, const struct step *step, uint64_t lane, ui
     const struct inst *inst = step->inst;
     enum ptx_type type = inst->form.types[0];
     size_t size = MIN(type_bits(type) / 8, 8), parts = step->width >> lowest_bit(size);
-    uint64_t old[8], fresh[8];
+    uint64_t old[8] = {0}, fresh[8] = {0};
     bool compares = form_has(&inst->form, MOD_CAS), equal = true, changed = false;
     for (size_t i = 0; i < parts; i++) {
         uint64_t value = lane_get(warp, &step->sources[1 + i], lane),

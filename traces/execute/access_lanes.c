@@ -302,7 +302,7 @@ static void run_constant(struct warp *warp, const struct step *step, uint32_t ma
         analyse_offsets(warp, step->sources, mask, analysis);
     VEC_EACH (range, warp->executor->kernel->constants)
         if (mask && is_within(analysis, step->offset, step->width, (int64_t)range->start,
-                              (int64_t)(range->start + range->bytes))) {
+                              (int64_t)range->start + range->bytes)) {
             write_record(&warp->records[step->record], analysis, step->offset, SPACE_CONSTANT);
             if (step->evaluated)
                 perform(warp, step, mask, &warp->records[step->record], range->data, range->start, 0);

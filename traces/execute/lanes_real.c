@@ -219,7 +219,7 @@ static void run_arithmetic(struct warp *warp, const struct step *step, uint32_t 
     const struct ptx_form *form = &step->inst->form;
     enum ptx_type type = type_element(form->types[0]);
     bool flush = form_has(form, MOD_FTZ);
-    reals a[2], b, c;
+    reals a[2], b = {0}, c = {0};
     for (unsigned half = 0; half < 1u + (type != form->types[0]); half++) {
         widen(type, at(warp, step->a), 16 * half, flush, a[half]);
         if (step->inst->source_count > 1)
