@@ -91,9 +91,10 @@ START_TEST(a_fault_in_the_last_block_is_reported)
 }
 END_TEST
 
-START_TEST(one_long_block_stops_sampling)
+START_TEST(one_long_block_is_not_left_out)
 {
-    ck_assert(json_is_false(json_object_get(RUN(rows_workload(128, 0, 90000), "--fast"), "sampled")));
+    const char *path = rows_workload(128, 0, _i ? 170000 : 90000);
+    assert_near(test_number(RUN(path, "--fast"), "time_ns"), test_number(RUN(path), "time_ns"), 0.005);
 }
 END_TEST
 
@@ -147,7 +148,7 @@ void tests(TCase *all)
     tcase_add_test(all, waves_of_another_kind_are_not_left_out);
     tcase_add_test(all, sampled_lines_add_up);
     tcase_add_test(all, a_fault_in_the_last_block_is_reported);
-    tcase_add_test(all, one_long_block_stops_sampling);
+    tcase_add_loop_test(all, one_long_block_is_not_left_out, 0, 2);
     tcase_add_test(all, a_long_block_that_data_hides_stops_sampling);
     tcase_add_loop_test(all, a_band_of_slow_blocks_with_the_same_instructions_is_not_left_out, 0, 3);
     tcase_add_test(all, what_left_out_blocks_write_reaches_hbm);

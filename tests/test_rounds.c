@@ -37,13 +37,13 @@ END_TEST
 /* Each round gathers by an index, which `moves` has the round change as well. */
 static json_t *run_loop(const char *moves, const char *setting)
 {
-    test_file(
-        "loop.ptx",
-        ".version 8.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 from, .param .u64 to) {\n"
-        ".reg .b32 %i, %t, %v; .reg .b64 %f, %a;\nld.param.u64 %f, [from]; mov.u32 %i, %ctaid.x; mov.u32 %t, %tid.x;\n"
-        "mad.lo.u32 %i, %i, 256, %t; mad.wide.u32 %a, %i, 4, %f; ld.global.u32 %v, [%a];\n"
-        "mad.wide.u32 %a, %v, 4, %f; ld.global.u32 %v, [%a];\n"
-        "ld.param.u64 %a, [to]; mad.wide.u32 %a, %i, 4, %a; st.global.u32 [%a], %v; ret; }\n");
+    test_file("loop.ptx",
+              ".version 8.0\n.target sm_80\n.address_size 64\n.entry k(.param .u64 from, .param .u64 to) {\n"
+              ".reg .b32 %i, %t, %v; .reg .b64 %f, %a, %o;\nld.param.u64 %f, [from]; mov.u32 %i, %ctaid.x; mov.u32 %t, "
+              "%tid.x;\n"
+              "mad.lo.u32 %i, %i, 256, %t; mad.wide.u32 %a, %i, 4, %f; ld.global.u32 %v, [%a];\n"
+              "mad.wide.u32 %a, %v, 4, %f; ld.global.u32 %v, [%a];\n"
+              "ld.param.u64 %o, [to]; mad.wide.u32 %o, %i, 4, %o; st.global.u32 [%o], %v; ret; }\n");
     const char *path = test_file(
         "loop.yaml",
         test_printf(
