@@ -1,5 +1,5 @@
 # strata sweep examples/studies/near-data.yaml
-# Each of the four points takes about four minutes; --fast cuts that to one at most.
+# Each of the four points takes about four minutes; --fast cuts that to about one.
 title: A training step on eight GPUs, with fused kernels, near-data units and expanders
 workload: train-step
 steps:
