@@ -1,10 +1,11 @@
 /* Where the accesses of each wave go, as far as that can change its time: to lines that L2 lacks, or all to a few. */
 #pragma once
 
+#include "models/gpu/footprint.h"
 #include "sim/alloc.h"
 #include "sim/team.h"
 
-enum { LINES_A_SAMPLE = 64, WRITE_BINS = 64 };
+enum { LINES_A_SAMPLE = 1 << FOOTPRINT_SHIFT, WRITE_BINS = 64 };
 
 /* What one thread has seen. */
 struct sightings {
@@ -27,7 +28,7 @@ static inline void locality_note(struct sightings *seen, uint32_t line, uint32_t
 {
     uint32_t hash = line * 0x9e3779b1u;
     seen->writes[hash / (UINT32_MAX / WRITE_BINS + 1)] += writes;
-    if (hash > UINT32_MAX / LINES_A_SAMPLE)
+    if (!footprint_samples(line))
         return;
     uint64_t sample = seen->wave << 32 | line, *recent = &seen->recent[(hash >> 16) % COUNT(seen->recent)];
     if (*recent != sample)

@@ -12,11 +12,7 @@ struct touch {
     uint32_t line, shift, writes;
 };
 
-/* The distinct lines of a pattern. */
-struct touches {
-    VEC(struct touch) all;
-    struct map places; /* 1 more than each one's */
-};
+typedef VEC(struct touch) touch_list; /* the distinct lines of a pattern */
 
 /* Weighs one block at a time. */
 struct scales {
@@ -24,7 +20,8 @@ struct scales {
     unsigned ended;
     uint64_t longest, spans; /* of all its blocks: the longest warp, and the sum of each one's longest */
     struct sightings *seen;
-    struct touches *touches; /* if not NULL, lines go here instead */
+    touch_list *touches; /* if not NULL, lines go here instead */
+    struct map places;   /* 1 more than each one's there */
 };
 
 struct weight {
@@ -34,17 +31,17 @@ struct weight {
 
 static void note_line(struct scales *scales, uint32_t line, uint32_t shift, bool writes)
 {
-    struct touches *touches = scales->touches;
+    touch_list *touches = scales->touches;
     if (!touches) {
         locality_note(scales->seen, line, writes);
         return;
     }
-    uint64_t *place = map_at(&touches->places, (uint32_t[]){line, shift}, 2 * sizeof line);
+    uint64_t *place = map_at(&scales->places, (uint32_t[]){line, shift}, 2 * sizeof line);
     if (!*place) {
-        VEC_PUSH(touches->all, ((struct touch){line, shift, 0}));
-        *place = touches->all.count;
+        VEC_PUSH(*touches, ((struct touch){line, shift, 0}));
+        *place = touches->count;
     }
-    touches->all.at[*place - 1].writes += writes;
+    touches->at[*place - 1].writes += writes;
 }
 
 static void weigh_access(const struct survey *s, struct scales *scales, const struct op *op,
@@ -120,7 +117,7 @@ struct pattern_scales {
     struct op_learner learner;
     struct survey *survey;
     struct weight weights[OP_MAX_PATTERNS], latest;
-    struct touches touches[OP_MAX_PATTERNS], latest_touches;
+    touch_list touches[OP_MAX_PATTERNS], latest_touches;
     unsigned pulls;
     struct scales scales;
     struct sightings seen;
@@ -144,14 +141,14 @@ static bool weigh_by_pattern(struct pattern_scales *p, uint64_t block)
             !part_run(s->source, block, 1, MOST_PULLS, NULL, &(struct diag){0}))
             return false;
         p->weights[number] = p->latest;
-        map_free(&p->latest_touches.places);
-        p->touches[number].all = p->latest_touches.all;
-        p->latest_touches = (struct touches){0};
+        map_free(&p->scales.places);
+        p->touches[number] = p->latest_touches;
+        p->latest_touches = (touch_list){0};
         shifts = (struct op_shifts){0};
     }
     add_block(s, &p->scales, block, p->weights[number]);
     locality_enter(&p->seen, s->localities, block / s->wave);
-    VEC_EACH (touch, p->touches[number].all)
+    VEC_EACH (touch, p->touches[number])
         locality_note(&p->seen,
                       touch->line + (uint32_t)((uint64_t)shifts.bytes[touch->shift] >> s->geometry.line_shift),
                       touch->writes);
@@ -180,9 +177,9 @@ void survey_start(struct survey *s, struct op_source *source, const struct machi
         block++;
     op_batch_destroy(p.learner.batch);
     for (unsigned i = 0; i < OP_MAX_PATTERNS; i++)
-        VEC_FREE(p.touches[i].all);
-    VEC_FREE(p.latest_touches.all);
-    map_free(&p.latest_touches.places);
+        VEC_FREE(p.touches[i]);
+    VEC_FREE(p.latest_touches);
+    map_free(&p.scales.places);
     source->start_patterns(source, (uint64_t)m->line_size);
     conclude(s, &p.scales, 1);
     if (block == blocks) {

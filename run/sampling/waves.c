@@ -194,13 +194,12 @@ static uint64_t choose_skip(struct waves *w, uint64_t next)
 static uint64_t end_wave(struct waves *w, uint64_t next, double mean_fs, uint64_t now_fs)
 {
     struct stretch *open = &w->open;
-    bool begins = !w->is_open;
-    if (!begins && mean_fs - open->from.time_fs < SHORTEST_STRETCH_FS)
+    if (w->is_open && mean_fs - open->from.time_fs < SHORTEST_STRETCH_FS)
         return 0;
     account_read(w->account, now_fs, &open->to);
     open->to.time_fs = mean_fs;
     open->count = next - 1 - open->first;
-    bool counts = !begins && (open->first || mean_fs - open->from.time_fs > LONG_STRETCH_FS) &&
+    bool counts = w->is_open && (open->first || mean_fs - open->from.time_fs > LONG_STRETCH_FS) &&
                   account_is_warm(w->account, &open->from, &open->to,
                                   (double)(w->survey.wave_count - next) / (double)open->count);
     if (counts)
